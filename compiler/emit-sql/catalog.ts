@@ -1,0 +1,22 @@
+/** Raised whenever stored state changes in layout or meaning. */
+export const FORMAT = 1;
+
+/** The Engine's own records. The triggers never touch them. */
+export const ENGINE_TABLES_SQL = `-- The last sequence number that the Engine applied for each sender.
+CREATE TABLE IF NOT EXISTS _precomputing_sources (
+  source TEXT PRIMARY KEY,
+  seq INTEGER NOT NULL,
+  events INTEGER NOT NULL,
+  newest NUMERIC,
+  numbered INTEGER NOT NULL
+) WITHOUT ROWID;
+
+-- Input that the Engine could not use, whole, with its reason and place.
+CREATE TABLE IF NOT EXISTS _precomputing_rejects (
+  id INTEGER PRIMARY KEY,
+  source TEXT NOT NULL,
+  line INTEGER,
+  stream TEXT,
+  reason TEXT NOT NULL,
+  input TEXT NOT NULL
+);`;

@@ -1,0 +1,94 @@
+import type { Path, Span } from '../grammar/syntax.ts';
+import type { Aggregate } from './aggregates/aggregate.ts';
+import type { Expr } from './ir/expr.ts';
+import type { Grid } from './rules/grid.ts';
+
+/** A checked policy: names resolved, types known, defaults filled in. Lengths of time are seconds, or Infinity. */
+export interface Policy {
+  readonly text: string;
+  /** The same for two texts that differ only in layout and comments. */
+  readonly fingerprint: string;
+  readonly streams: readonly Stream[];
+}
+
+export type FieldType = 'text' | 'integer' | 'real';
+
+export interface Named {
+  readonly name: string;
+  readonly span: Span;
+}
+
+export interface Field extends Named {
+  readonly role: 'key' | 'value' | 'field';
+  readonly type: FieldType;
+  /** An event for which this is NULL is unusable. */
+  readonly required: boolean;
+}
+
+export interface InputField extends Field {
+  /** Where the readers find it: its own name, unless the policy says `from`. */
+  readonly path: Path;
+  /** Declared `optional`, or a plain `field`. A CSV header may lack such a column. */
+  readonly optional: boolean;
+}
+
+export interface ComputedField extends Field {
+  /** Over the variables named after inputs and earlier computed fields. */
+  readonly expr: Expr;
+}
+
+export interface Windows {
+  readonly grid: Grid;
+  readonly keep: number;
+}
+
+export interface Rollup extends Named, Windows {
+  readonly quantiles: readonly Field[];
+}
+
+/** So many whole events per window and key. */
+export interface Allowance extends Windows {
+  readonly count: number;
+}
+
+export interface AnomalyRule {
+  readonly value: Field;
+  readonly log: boolean;
+  readonly change: boolean;
+  readonly threshold: number;
+  readonly memory: number;
+  readonly warmup: number;
+  readonly kept: Allowance;
+}
+
+export type Period = 'hour' | 'day' | 'week' | 'month' | 'year';
+
+export interface Answer extends Named {
+  /** The declaration as written, on one line. */
+  readonly definition: string;
+  readonly aggregate: Aggregate;
+  readonly field: Field | null;
+  readonly where: Expr | null;
+  readonly by: readonly Field[];
+  readonly period: Period | null;
+}
+
+export interface Stream extends Named {
+  /** What an event brings besides `ts`, in the order of the stream's columns: keys, values, then fields. */
+  readonly inputs: readonly InputField[];
+  readonly computed: readonly ComputedField[];
+  readonly keys: readonly Field[];
+  readonly values: readonly Field[];
+  readonly time: { readonly path: Path; readonly format: string | null } | null;
+  readonly where: Expr | null;
+  /** Null where no raw events are kept. */
+  readonly rawKeep: number | null;
+  readonly rollups: readonly Rollup[];
+  /** The sketches' relative error, as a fraction. */
+  readonly accuracy: number;
+  readonly samples: Allowance | null;
+  readonly anomalies: readonly AnomalyRule[];
+  readonly future: number;
+  readonly leap: number;
+  readonly answers: readonly Answer[];
+}

@@ -1,0 +1,123 @@
+/** Offsets into the source text, the end excluded. */
+export interface Span {
+  readonly start: number;
+  readonly end: number;
+}
+
+export interface Name {
+  readonly text: string;
+  readonly span: Span;
+}
+
+/** Where a field sits in an input record: object keys and array positions, outermost first. */
+export type Path = readonly (string | number)[];
+
+export type Expression = { readonly span: Span } & (
+  | { readonly kind: 'number'; readonly digits: string }
+  | { readonly kind: 'text'; readonly value: string }
+  | { readonly kind: 'boolean'; readonly value: boolean }
+  | { readonly kind: 'null' }
+  | { readonly kind: 'path'; readonly path: Path }
+  | { readonly kind: 'operator'; readonly operator: Operator; readonly operands: readonly Expression[] }
+  | { readonly kind: 'call'; readonly name: Name; readonly operands: readonly Expression[] }
+  | { readonly kind: 'cast'; readonly operand: Expression; readonly type: Name }
+  | {
+      readonly kind: 'case';
+      readonly subject: Expression | null;
+      readonly branches: readonly { readonly when: Expression; readonly then: Expression }[];
+      readonly otherwise: Expression | null;
+    }
+);
+
+export type ArithmeticOperator = '+' | '-' | '*' | '/' | '%';
+export type ComparisonOperator = '=' | '<>' | '<' | '<=' | '>' | '>=';
+export type Operator =
+  | ArithmeticOperator
+  | ComparisonOperator
+  | '||'
+  | 'negate'
+  | 'and'
+  | 'or'
+  | 'not'
+  | 'is null'
+  | 'in'
+  | 'between'
+  | 'like';
+
+export interface NumberToken {
+  readonly value: number;
+  readonly span: Span;
+}
+
+export interface Duration {
+  readonly count: number;
+  readonly unit: 's' | 'm' | 'h' | 'd' | 'w' | 'mo' | 'y';
+  readonly span: Span;
+}
+
+export interface FieldLine {
+  readonly kind: 'field';
+  readonly role: 'key' | 'value' | 'field' | 'derive';
+  readonly name: Name;
+  readonly type: Name | null;
+  readonly optional: boolean;
+  readonly from: Path | null;
+  readonly expression: Expression | null;
+}
+
+export interface RollupLine {
+  readonly kind: 'rollup';
+  readonly window: Duration;
+  /** Null is `forever`. */
+  readonly keep: Duration | null;
+  readonly quantiles: readonly Name[];
+}
+
+/** `N per D`. */
+export interface Allowance {
+  readonly count: NumberToken;
+  readonly window: Duration;
+}
+
+export interface AnomaliesLine {
+  readonly kind: 'anomalies';
+  readonly value: Name;
+  readonly log: boolean;
+  readonly change: boolean;
+  readonly threshold: NumberToken;
+  readonly memory?: NumberToken;
+  readonly warmup?: NumberToken;
+  readonly keep?: Allowance;
+}
+
+export type StreamLine = { readonly span: Span } & (
+  | FieldLine
+  | RollupLine
+  | AnomaliesLine
+  | { readonly kind: 'time'; readonly from: Path; readonly format: string | null }
+  | { readonly kind: 'raw'; readonly keep: Duration | null }
+  | { readonly kind: 'quantile'; readonly percent: NumberToken }
+  | ({ readonly kind: 'samples' } & Allowance)
+  | { readonly kind: 'future'; readonly limit: Duration | null }
+  | { readonly kind: 'leap'; readonly limit: Duration | null }
+);
+
+export interface StreamDeclaration {
+  readonly kind: 'stream';
+  readonly name: Name;
+  readonly where: Expression | null;
+  readonly lines: readonly StreamLine[];
+}
+
+export interface AnswerDeclaration {
+  readonly kind: 'answer';
+  readonly name: Name;
+  readonly aggregate: Name;
+  readonly stream: Name;
+  readonly field: Name | null;
+  readonly where?: Expression;
+  readonly by?: readonly Name[];
+  readonly per?: Name;
+}
+
+export type Declaration = StreamDeclaration | AnswerDeclaration;

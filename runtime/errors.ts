@@ -1,0 +1,9 @@
+/** A failure that the user can act on. The message is whole: it names the place, the cause and the fix. */
+export class Failure extends Error {
+  override readonly name: string = 'Failure';
+}
+
+/** The command or call itself was wrong, as opposed to the data or the machine. */
+export class UsageError extends Failure {
+  override readonly name: string = 'UsageError';
+}

@@ -1,0 +1,23 @@
+/** Integers come back as numbers while that is exact, else as bigints. A bound number is a real to SQLite. */
+export type SqlValue = null | number | bigint | string | Uint8Array;
+
+export interface Statement {
+  run(parameters?: readonly SqlValue[]): void;
+  /** The first row, if there is one. */
+  row(parameters?: readonly SqlValue[]): SqlValue[] | undefined;
+  rows(parameters?: readonly SqlValue[]): IterableIterator<SqlValue[]>;
+  columns(): string[];
+  /** Whether it returns rows and writes nothing. */
+  readonly onlyReads: boolean;
+}
+
+/** One connection to one SQLite file. Nothing outside `store/` knows the driver. */
+export interface Store {
+  readonly path: string;
+  readonly inTransaction: boolean;
+  exec(sql: string): void;
+  prepare(sql: string): Statement;
+  /** The bytes of the committed database. */
+  serialize(): Uint8Array;
+  close(): void;
+}
