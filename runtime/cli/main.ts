@@ -1,2 +1,56 @@
 #!/usr/bin/env node
-export {};
+// Every command's module is loaded here, so each holds only its flags and help, and imports its work when it runs.
+import yargs, { type CommandModule } from 'yargs';
+import manifest from '../../package.json' with { type: 'json' };
+import { advance } from './commands/advance.ts';
+import { compile } from './commands/compile.ts';
+import { diff } from './commands/diff.ts';
+import { get } from './commands/get.ts';
+import { inspect } from './commands/inspect.ts';
+import { put } from './commands/put.ts';
+import { stats } from './commands/stats.ts';
+import { reportError, watchOutput } from './exit.ts';
+import { refuseRepeats, usageError } from './usage.ts';
+
+const HELP_WIDTH = 100;
+
+const commands = [compile, put, get, stats, inspect, advance, diff] as CommandModule[];
+const names = commands.map(({ command }) => String(command).split(' ')[0]);
+const words = process.argv.slice(2);
+
+const parser = yargs(words);
+parser
+  .scriptName('precomputing')
+  .locale('en')
+  .parserConfiguration({
+    'boolean-negation': false,
+    'dot-notation': false,
+    'parse-numbers': false,
+    'parse-positional-numbers': false,
+  })
+  .usage(`${manifest.description}\n\nUsage: $0 <command> [options]`)
+  .command(commands)
+  .demandCommand(1, `name a command: ${names.join(', ')}`)
+  .example('$0 demo', 'See it work on a generated trading day')
+  .example('$0 put --policy app.precompute app.db < app.csv', 'Count events')
+  .example('$0 get app.db requests', 'Read an answer')
+  .epilogue(
+    'Exit status: 0 done; 1 failed; 2 wrong usage, policy or query; 3 put finished, but some events were ' +
+      'unreadable or refused.',
+  )
+  .version(manifest.version)
+  .alias('help', 'h')
+  .wrap(Math.min(HELP_WIDTH, process.stdout.columns || HELP_WIDTH))
+  .strict()
+  .middleware((given) => refuseRepeats(parser, given), true)
+  .exitProcess(false)
+  .fail((complaint, error) => {
+    throw error === undefined || error.name === 'YError' ? usageError(complaint, parser, words, names) : error;
+  });
+
+watchOutput();
+try {
+  await parser.parseAsync();
+} catch (error) {
+  await reportError(error);
+}

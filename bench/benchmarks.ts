@@ -1,0 +1,151 @@
+import { writeFileSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { TRADES_A_DAY, tradesCsv, type Market } from '../runtime/demo/trades.ts';
+import { DUCKDB, checkAgainstDuckdb, checkMinutes, expectSame, select } from './checks.ts';
+import { median, node, race, run, type Finished, type RunOptions } from './measure.ts';
+import { CLI, POLICY, freshFile, inProject, tradesFile } from './workspace.ts';
+
+export interface Figure {
+  readonly label: string;
+  readonly value: number;
+  readonly unit: string;
+  readonly better: 'lower' | 'higher';
+  readonly must: number;
+  readonly goal: number;
+  readonly detail: string;
+}
+
+type Benchmark = (runs: number) => Promise<Figure[]>;
+
+const DAY: Market = { trades: TRADES_A_DAY };
+const TEN_DAYS: Market = { trades: 10 * TRADES_A_DAY };
+const PART: Market = { trades: 200_000 };
+const KEYS = 100_000;
+const PART_WITH_MANY_KEYS: Market = { ...PART, symbols: KEYS };
+const TRANSACTION = 10_000;
+
+const BASELINE = inProject('bench/plain-triggers.sql');
+const built = (name: string): string => inProject(`bench/dist/${name}.js`);
+const seconds = (value: number): string => `${value.toFixed(2)} s`;
+
+type Written = Finished & { readonly file: string };
+
+async function put(stdin: RunOptions['stdin'], flags: string[] = [], nodeFlags: string[] = []): Promise<Written> {
+  const file = freshFile('put.db');
+  return { file, ...(await node([...nodeFlags, CLI, 'put', '--policy', POLICY, '--seq', ...flags, file], { stdin })) };
+}
+
+async function insert(schema: string, csv: string, perTransaction: number): Promise<Written> {
+  const file = freshFile(schema === BASELINE ? 'baseline.db' : 'triggers.db');
+  return { file, ...(await node([built('insert'), schema, csv, file, String(perTransaction)])) };
+}
+
+/** One side of a race. Keeps the file that it wrote last, for checking. */
+function side(once: () => Promise<Written>, timeOf = (done: Written): number => done.seconds): Side {
+  const result: Side = {
+    file: '',
+    async time() {
+      const done = await once();
+      result.file = done.file;
+      return timeOf(done);
+    },
+  };
+  return result;
+}
+
+interface Side {
+  file: string;
+  time(): Promise<number>;
+}
+
+const againstDuckdb: Benchmark = async (runs) => {
+  const csv = await tradesFile(DAY);
+  await run(DUCKDB, ['-version']).catch(() => {
+    throw new Error(`cannot run "${DUCKDB}"; put DuckDB's CLI on PATH, or its path in DUCKDB`);
+  });
+  const ours = side(() => put(csv));
+  const theirs = side(async () => {
+    const file = freshFile('trades.duckdb');
+    const options = { stdin: inProject('bench/duckdb.sql'), cwd: dirname(csv) };
+    return { file, ...(await run(DUCKDB, ['-no-init', '-bail', file], options)) };
+  });
+  const [putTime, duckdbTime] = await race(runs, ours.time, theirs.time);
+  await checkAgainstDuckdb(ours.file, theirs.file);
+  const detail = `${seconds(putTime)} against ${seconds(duckdbTime)}`;
+  const label = "put, whole day: time against DuckDB's";
+  return [{ label, value: putTime / duckdbTime, unit: 'x', better: 'lower', must: 1, goal: 0.5, detail }];
+};
+
+const frequentCheckpoints: Benchmark = async (runs) => {
+  const [day, part] = [await tradesFile(DAY), await tradesFile(PART)];
+  const ours = side(() => put(day, ['--every', String(TRANSACTION), '--sync', 'full']));
+  // The baseline does a twentieth of the day, so its start-up would weigh twenty times too much. It is left out.
+  const theirs = side(
+    () => insert(BASELINE, part, TRANSACTION),
+    ({ stdout }) => Number(stdout),
+  );
+  const [putTime, baselineTime] = await race(runs, ours.time, theirs.time);
+  checkMinutes(ours.file, DAY, 'policy');
+  checkMinutes(theirs.file, PART, 'baseline');
+  const [putSpeed, baselineSpeed] = [DAY.trades / putTime, PART.trades / baselineTime];
+  const detail = `${seconds(putTime)}; ${Math.round(putSpeed)} trades/s against ${Math.round(baselineSpeed)}`;
+  const label = "put --every 10000: speed against the baseline's";
+  return [{ label, value: putSpeed / baselineSpeed, unit: 'x', better: 'higher', must: 15, goal: 30, detail }];
+};
+
+function triggers(name: string, market: Market, perTransaction: number, must: number, goal: number): Benchmark {
+  return async (runs) => {
+    const csv = await tradesFile(market);
+    const schema = freshFile('schema.sql');
+    writeFileSync(schema, (await node([CLI, 'compile', POLICY])).stdout);
+    const [ours, theirs] = [schema, BASELINE].map((sql) => side(() => insert(sql, csv, perTransaction)));
+    const [ourTime, baselineTime] = await race(runs, ours.time, theirs.time);
+    checkMinutes(ours.file, market, 'policy');
+    checkMinutes(theirs.file, market, 'baseline');
+    const detail = `${seconds(ourTime)} against ${seconds(baselineTime)}`;
+    const label = `${name}: speed against the baseline's`;
+    return [{ label, value: baselineTime / ourTime, unit: 'x', better: 'higher', must, goal, detail }];
+  };
+}
+
+async function peakMegabytes(stdin: RunOptions['stdin'], { trades }: Market): Promise<number> {
+  const { file, stderr } = await put(stdin, [], ['--import', pathToFileURL(built('peak-memory')).href]);
+  expectSame('put did not count every trade', [[trades]], select(file, 'SELECT value FROM trades_total'));
+  return Number(/peak bytes (\d+)/.exec(stderr)![1]) / 1e6;
+}
+
+const memory: Benchmark = async (runs) => {
+  const csv = await tradesFile(DAY);
+  const [day] = await race(runs, () => peakMegabytes(csv, DAY));
+  const tenDays = await peakMegabytes(tradesCsv(TEN_DAYS), TEN_DAYS);
+  const limits = { unit: ' MB', better: 'lower', must: 200, goal: 120 } as const;
+  return [
+    { label: 'put, peak memory on one day', value: day, ...limits, detail: 'from a file' },
+    { label: 'put, peak memory on ten days', value: tenDays, ...limits, detail: 'from a pipe, one run' },
+  ];
+};
+
+const lookup: Benchmark = async (runs) => {
+  // Enough trades for every symbol to have some.
+  const { file } = await put(await tradesFile({ trades: 20 * KEYS, symbols: KEYS }));
+  const results: Record<'keys' | 'sql' | 'library', number>[] = [];
+  for (let round = 0; round < runs; round++) results.push(JSON.parse((await node([built('lookup'), file])).stdout));
+  expectSame('the number of keys is off', [[KEYS]], [[results[0].keys]]);
+  const limits = { unit: ' us', better: 'lower', must: 20, goal: 5 } as const;
+  const label = "one key's answer among 100,000";
+  return [
+    { label: `${label}, SQL`, value: median(results.map(({ sql }) => sql)), ...limits, detail: 'a prepared SELECT' },
+    { label: `${label}, library`, value: median(results.map(({ library }) => library)), ...limits, detail: 'file.get' },
+  ];
+};
+
+export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
+  put: againstDuckdb,
+  every: frequentCheckpoints,
+  triggers: triggers('triggers', PART, TRANSACTION, 1.5, 2.5),
+  keys: triggers('triggers, 100,000 keys', PART_WITH_MANY_KEYS, TRANSACTION, 0.6, 1.2),
+  autocommit: triggers('triggers, autocommit', PART, 1, 2, 3),
+  memory,
+  read: lookup,
+};

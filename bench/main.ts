@@ -1,0 +1,46 @@
+import { availableParallelism, cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { BENCHMARKS, type Figure } from './benchmarks.ts';
+
+const NAMES = Object.keys(BENCHMARKS);
+const USAGE = `Usage: npm run bench -- [--runs N] [${NAMES.join('] [')}]`;
+
+function readArguments(): { runs: number; chosen: string[] } {
+  try {
+    const options = { runs: { type: 'string', default: '5' } } as const;
+    const { values, positionals } = parseArgs({ options, allowPositionals: true });
+    const unknown = positionals.find((name) => !NAMES.includes(name));
+    if (unknown !== undefined) throw new Error(`There is no benchmark "${unknown}"`);
+    if (!/^[1-9]\d*$/.test(values.runs)) throw new Error('--runs takes a whole number above 0');
+    return { runs: Number(values.runs), chosen: positionals.length > 0 ? positionals : NAMES };
+  } catch (error) {
+    console.error(`${(error as Error).message}\n${USAGE}`);
+    process.exit(2);
+  }
+}
+
+function verdict({ value, better, must, goal }: Figure): string {
+  const meets = (bound: number): boolean => (better === 'lower' ? value <= bound : value >= bound);
+  return meets(goal) ? 'goal' : meets(must) ? 'must' : 'MISSED';
+}
+
+function printLine(name: string, label: string, figures: string[], met: string, detail: string): void {
+  const numbers = figures.map((figure) => figure.padStart(10)).join('');
+  console.log(`${name.padEnd(11)}${label.padEnd(55)}${numbers}  ${met.padEnd(8)}${detail}`.trimEnd());
+}
+
+const { runs, chosen } = readArguments();
+console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.version}; medians of ${runs}\n`);
+printLine('', '', ['measured', 'must', 'goal'], 'meets', '');
+for (const name of chosen) {
+  try {
+    for (const figure of await BENCHMARKS[name](runs)) {
+      const { label, value, unit, must, goal, detail } = figure;
+      const figures = [value.toFixed(value < 10 ? 2 : 1), must, goal].map((number) => `${number}${unit}`);
+      printLine(name, label, figures, verdict(figure), detail);
+    }
+  } catch (error) {
+    console.error(`${name.padEnd(11)}failed: ${(error as Error).message}`);
+    process.exitCode = 1;
+  }
+}

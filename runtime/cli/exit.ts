@@ -1,0 +1,31 @@
+import { PolicyError } from '../../grammar/diagnostics.ts';
+import { Failure, UsageError } from '../errors.ts';
+import { describeSystemError, isSystemError } from './system-error.ts';
+import { note, OutputEnded } from './terminal.ts';
+
+export const FAILED = 1;
+export const WRONG_USAGE = 2;
+
+/** Tells the user what went wrong and sets the exit status. Only a bug gets a stack trace. */
+export async function reportError(error: unknown): Promise<void> {
+  if (error instanceof OutputEnded) return;
+  process.exitCode = error instanceof PolicyError || error instanceof UsageError ? WRONG_USAGE : FAILED;
+  if (error instanceof PolicyError) return note(error.message);
+  note(`precomputing: ${await explain(error)}`);
+}
+
+async function explain(error: unknown): Promise<string> {
+  if (error instanceof Failure) return error.message;
+  if (isSystemError(error)) return `${error.path ?? error.syscall}: ${describeSystemError(error)}`;
+  const { isSqliteError } = await import('../store/sqlite.ts');
+  if (isSqliteError(error)) return `${error.message} (${error.code})`;
+  return `internal error\n${error instanceof Error ? error.stack : String(error)}`;
+}
+
+/** A reader that has seen enough, such as `head`, is no failure; a full disk is. */
+export function watchOutput(): void {
+  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') void reportError(error);
+  });
+  process.stderr.on('error', () => {});
+}

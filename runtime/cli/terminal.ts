@@ -1,0 +1,39 @@
+// Besides control characters, the marks that reorder a line's text can make it read as something else.
+const UNPRINTABLE = /[\p{Cc}\u2028-\u202E\u2066-\u2069]/gu;
+const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
+
+const escaped = (character: string): string =>
+  SHORT_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
+/** Text on one line, with everything that a terminal would act on written as an escape. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, escaped);
+}
+
+/** Like `printable`, but line ends and tabs stay. */
+export function printableLines(text: string): string {
+  return text.replace(/\r\n?/g, '\n').replace(/[^\n\t]+/g, printable);
+}
+
+/** Writes a line, or several, to stderr. Users' text that must stay on one line goes through `printable` first. */
+export function note(text: string): void {
+  process.stderr.write(`${printableLines(text)}\n`);
+}
+
+/** Unwinds a command whose stdout takes no more. Any cause worth telling has been told. */
+export class OutputEnded extends Error {}
+
+/** Writes to stdout and waits until it is taken, so that a slow reader holds the writer back. */
+export function write(text: string): Promise<void> {
+  return new Promise((resolve, reject) => {
+    process.stdout.write(text, (error) => (error ? reject(new OutputEnded()) : resolve()));
+  });
+}
+
+/** "1 row", "1,200 rows". */
+export function counted(count: number | bigint, noun: string): string {
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+// toLocaleString would load the locale data, which takes longer than most commands.
+export const grouped = (count: number | bigint): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');

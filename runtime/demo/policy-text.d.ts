@@ -1,0 +1,4 @@
+declare module '*.precompute' {
+  const text: string;
+  export default text;
+}

@@ -1,0 +1,52 @@
+import { identifier } from '../../compiler/emit-sql/quote.ts';
+import type { Compiled } from '../../compiler/index.ts';
+import { TIME_FORMS, toTime } from '../../compiler/values/time.ts';
+import { suggest } from '../../grammar/diagnostics.ts';
+import { UsageError } from '../errors.ts';
+import { isSqliteError } from '../store/sqlite.ts';
+import type { Store } from '../store/store.ts';
+import { isoTime } from './iso-time.ts';
+import { sameName } from './relations.ts';
+
+export interface Advanced {
+  readonly stream: string;
+  readonly moved: boolean;
+  /** What happened to the clock, as a sentence for the user. */
+  readonly note: string;
+}
+
+/** The stream's clock in microseconds, or undefined before its first event. */
+export function readClock(store: Store, stream: string): number | undefined {
+  return toTime(store.prepare(`SELECT ts FROM ${identifier(`${stream}_clock`)}`).row()?.[0]);
+}
+
+/** Moves one stream's clock, or every stream's, to `time` (any form of time, or 'now'): all of them or none. */
+export function advance(store: Store, compiled: Compiled, time: unknown, stream?: string): Advanced[] {
+  const target = toTime(time === 'now' ? new Date() : time);
+  if (target === undefined) throw new UsageError(`"${String(time)}" is not a time; give ${TIME_FORMS}, or "now"`);
+  const names = compiled.policy.streams.map(({ name }) => name);
+  const chosen = names.filter((name) => stream === undefined || sameName(name, stream));
+  if (stream !== undefined && chosen.length === 0) {
+    throw new UsageError(`${store.path} has no stream "${stream}"; ${suggest(stream, names)}`);
+  }
+
+  store.exec('BEGIN IMMEDIATE');
+  try {
+    const results = chosen.map((name) => advanceStream(store, name, target));
+    store.exec('COMMIT');
+    return results;
+  } catch (error) {
+    if (store.inTransaction) store.exec('ROLLBACK');
+    const refused = isSqliteError(error) && error.code === 'SQLITE_CONSTRAINT_TRIGGER';
+    throw refused ? new UsageError(error.message, { cause: error }) : error;
+  }
+}
+
+function advanceStream(store: Store, stream: string, target: number): Advanced {
+  const clock = readClock(store, stream);
+  if (clock !== undefined && clock >= target) {
+    return { stream, moved: false, note: `${stream}: the clock is already at ${isoTime(clock)}, and stays there` };
+  }
+  store.prepare(`UPDATE ${identifier(`${stream}_clock`)} SET ts = ?`).run([isoTime(target)]);
+  return { stream, moved: true, note: `${stream}: the clock is now ${isoTime(target)}` };
+}

@@ -1,0 +1,45 @@
+import { identifier } from '../../compiler/emit-sql/quote.ts';
+import type { Compiled } from '../../compiler/index.ts';
+import type { Field } from '../../compiler/policy.ts';
+import type { Store } from '../store/store.ts';
+
+/** A view or table that can be read by name. */
+export interface Relation {
+  readonly name: string;
+  readonly columns: readonly string[];
+  readonly order: readonly string[];
+  /** The stream's own fields that are columns here. */
+  readonly fields: readonly Field[];
+  /** Whether equal `order` columns mean one row. */
+  readonly unique: boolean;
+  readonly ofPolicy: boolean;
+}
+
+/** SQLite ignores the case of ASCII letters only. */
+export const foldCase = (name: string): string => name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+
+export const sameName = (a: string, b: string): boolean => foldCase(a) === foldCase(b);
+
+export function relationNames(store: Store): string[] {
+  const names = store.prepare(`SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name`);
+  return Array.from(names.rows(), ([name]) => String(name));
+}
+
+export function findRelation(store: Store, compiled: Compiled, wanted: string): Relation | undefined {
+  const view = compiled.views.find(({ name }) => sameName(name, wanted));
+  if (view) {
+    const stream = compiled.policy.streams.find(({ name }) => name === view.stream)!;
+    const summarises = view.kind === 'answer' || view.kind === 'rollup';
+    const fields = summarises ? stream.keys : [...stream.inputs, ...stream.computed];
+    return {
+      ...view,
+      fields: fields.filter(({ name }) => (summarises ? view.order : view.columns).includes(name)),
+      unique: summarises,
+      ofPolicy: true,
+    };
+  }
+  const name = relationNames(store).find((other) => sameName(other, wanted));
+  if (name === undefined) return undefined;
+  const columns = store.prepare(`SELECT * FROM ${identifier(name)}`).columns();
+  return { name, columns, order: [], fields: [], unique: false, ofPolicy: false };
+}
