@@ -32,7 +32,7 @@ parser
   .command(commands)
   .demandCommand(1, `name a command: ${names.join(', ')}`)
   .example('$0 demo', 'See it work on a generated trading day')
-  .example('$0 put --policy app.precompute app.db < app.csv', 'Count events')
+  .example('$0 put app.db --input app.csv', 'Count events in a file that has a policy')
   .example('$0 get app.db requests', 'Read an answer')
   .epilogue(
     'Exit status: 0 done; 1 failed; 2 wrong usage, policy or query; 3 put finished, but some events were ' +

@@ -44,6 +44,10 @@ export function usageError(complaint: string, parser: Argv, words: readonly stri
     if (flag !== undefined) return flag;
     const extra = /^Unknown arguments?: (.*)/s.exec(complaint)?.[1];
     if (extra !== undefined) return `too many arguments: ${extra}; put quotes around one that has spaces`;
+    const absent = /^Missing required arguments?: (\S+)/.exec(complaint)?.[1];
+    if (absent !== undefined) return `${command} needs --${absent}`;
+    const empty = /^Not enough arguments following: (\S+)/.exec(complaint)?.[1];
+    if (empty !== undefined) return `--${empty} needs a value`;
     const got = /^Not enough non-option arguments: got (\d+)/.exec(complaint)?.[1];
     if (got === undefined) return complaint;
     return `${command} needs its <${positionalsOf(parser)[Number(got)]}> argument`;

@@ -1,9 +1,9 @@
 import type { Compiled } from '../../compiler/index.ts';
-import { suggest } from '../../grammar/diagnostics.ts';
+import { nearest, suggest } from '../../grammar/diagnostics.ts';
 import { UsageError } from '../errors.ts';
 import type { SqlValue, Store } from '../store/store.ts';
 import { findRelation, relationNames } from './relations.ts';
-import { prepareSelect, startsLikeSql } from './select.ts';
+import { prepareSelect, mayBeSql } from './select.ts';
 import { viewReader, type ViewReader, type Where } from './view-reader.ts';
 
 export interface Result {
@@ -26,9 +26,10 @@ export function read(store: Store, compiled: Compiled, nameOrSql: string, where?
     if (relation.ofPolicy) readers.set(store, (readers.get(store) ?? new Map()).set(nameOrSql, reader));
     return reader(where);
   }
-  if (!startsLikeSql(nameOrSql)) {
-    const choices = `choose from ${compiled.views.map(({ name }) => name).join(', ')}`;
-    const hint = suggest(nameOrSql, relationNames(store), choices);
+  const names = compiled.views.map(({ name }) => name);
+  const spaced = names.filter((name) => name.includes(' '));
+  if (!mayBeSql(nameOrSql) || (!/^\W*select\b/i.test(nameOrSql) && nearest(nameOrSql, spaced) !== undefined)) {
+    const hint = suggest(nameOrSql, relationNames(store), `choose from ${names.join(', ')}`);
     throw new UsageError(`${store.path} has no answer or view "${nameOrSql.slice(0, 200)}"; ${hint}`);
   }
   if (where && Object.keys(where).length > 0) {

@@ -15,8 +15,8 @@ function* tokens(sql: string): Generator<RegExpExecArray> {
   for (const token of sql.matchAll(TOKEN)) if (!/^(--|\/\*)/.test(token[0])) yield token;
 }
 
-/** Anything of more than one word is taken for SQL. */
-export const startsLikeSql = (text: string): boolean => /\S[\s(*]+\S/.test(text);
+/** Anything of more than one word may be SQL, as may the statements that have only one. */
+export const mayBeSql = (text: string): boolean => /[\s(*;]|^(vacuum|analyze|reindex)$/i.test(text.trim());
 
 const READS_ONLY = 'only SQL that reads is run here, such as SELECT';
 

@@ -52,7 +52,7 @@ export function fileStats(store: Store, { policy, views }: Compiled): FileStats 
 function anomalyWarnings(store: Store, { name, anomalies, rollups }: Stream): string[] {
   if (anomalies.length === 0 || rollups.length === 0) return [];
   const longest = rollups.reduce((best, rollup) => (rollup.keep >= best.keep ? rollup : best));
-  const sql = `SELECT total(anomalies) / total(n) FROM ${identifier(longest.name)}`;
+  const sql = `SELECT total(anomalies) / total(n) FROM ${identifier(`${name}_${longest.name}`)}`;
   const share = Number(store.prepare(sql).row()![0]);
   if (share <= USUAL_ANOMALY_SHARE) return [];
   return [

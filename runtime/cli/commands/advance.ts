@@ -21,6 +21,6 @@ export const advance: CommandModule<object, AdvanceArguments> = {
       })
       .option('stream', { type: 'string', requiresArg: true, describe: 'Move only this stream; the default is all' })
       .example('$0 advance trades.db --to now', 'Expire the old rows of a quiet stream')
-      .example('$0 advance trades.db --to 2025-06-03T00:00Z', 'Move to a given time'),
+      .example('$0 advance trades.db --to 2025-06-03', 'Move to a given time'),
   handler: async (given) => (await import('../actions/advance.ts')).run(given),
 };

@@ -13,6 +13,6 @@ export const compile: CommandModule<object, CompileArguments> = {
       .positional('policy', { type: 'string', demandOption: true, describe: 'The policy file' })
       .option('distill', { type: 'boolean', describe: 'Print only the statements that remove expired rows' })
       .example('$0 compile app.precompute > schema.sql', 'Save the schema')
-      .example('$0 compile app.precompute | sqlite3 app.db', 'Make a file that counts INSERTs'),
+      .example('$0 compile app.precompute --distill', 'See what retention deletes'),
   handler: async (given) => (await import('../actions/compile.ts')).run(given),
 };

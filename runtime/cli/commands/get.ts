@@ -18,7 +18,7 @@ export const get: CommandModule<object, GetArguments> = {
         describe: 'A name from "inspect", or read-only SQL as SQLite itself reads it',
       })
       .example('$0 get trades.db last_price', 'An answer')
-      .example('$0 get trades.db trades_1m --csv > 1m.csv', 'A rollup, for a spreadsheet')
-      .example('$0 get trades.db "SELECT max(n) FROM trades_1m"', 'Any SELECT'),
+      .example('$0 get trades.db trades_1m --csv', 'A rollup, for a spreadsheet')
+      .example('$0 get app.db "SELECT count(*) FROM app"', 'Any SELECT'),
   handler: async (given) => (await import('../actions/get.ts')).run(given),
 };
