@@ -19,4 +19,21 @@ CREATE TABLE IF NOT EXISTS _precomputing_rejects (
   stream TEXT,
   reason TEXT NOT NULL,
   input TEXT NOT NULL
+);
+
+-- How far the Engine has read each input file, which it knows by its content: head is the SHA-256 of its start, and crc
+-- the CRC-32 of its first length bytes. The tail is a last record that had no line end.
+CREATE TABLE IF NOT EXISTS _precomputing_inputs (
+  id INTEGER PRIMARY KEY,
+  load TEXT NOT NULL,
+  path TEXT NOT NULL,
+  head TEXT NOT NULL,
+  length INTEGER NOT NULL,
+  crc INTEGER NOT NULL,
+  line INTEGER NOT NULL,
+  unnumbered INTEGER NOT NULL,
+  tail_start INTEGER,
+  tail_line INTEGER,
+  tail_counted INTEGER,
+  UNIQUE (load, head, length, crc)
 );`;

@@ -1,0 +1,29 @@
+import { counted, grouped, printable } from '../terminal.ts';
+import type { Cause, Tally } from '../../load/tally.ts';
+
+function describe({ input, reason, count, lines, example }: Cause): string[] {
+  const more = count > lines.length ? ` and ${grouped(count - lines.length)} more` : '';
+  return [`  ${input}: ${count === 1 ? 'line' : 'lines'} ${lines.join(', ')}${more}: ${reason}`, `    ${example}`];
+}
+
+/** What a load did, for a terminal. */
+export function report(tally: Tally, file: string): string {
+  const { skipped, missing, notTaken, tooOld, rejected, causes } = tally;
+  const were = (count: number): string => `${counted(count, 'event')} ${count === 1 ? 'was' : 'were'}`;
+  const lines = [`counted ${counted(tally.counted, 'event')} in ${file}`];
+  if (tooOld > 0) lines.push(`${were(tooOld)} too old for every rollup, and counted only in the answers`);
+  if (notTaken > 0) lines.push(`${were(notTaken)} not taken by any stream's "where"`);
+  if (skipped > 0) {
+    lines.push(`${were(skipped)} skipped as already applied; a sender that starts again from 1 needs a new --source`);
+  }
+  if (missing > 0) lines.push(`${were(missing)} missing from the sequence`);
+  if (rejected > 0) {
+    lines.push(
+      `${counted(rejected, 'line')} could not be used, and ${rejected === 1 ? 'is' : 'are'} kept in _precomputing_rejects:`,
+    );
+    lines.push(...causes.flatMap(describe));
+    const unexplained = rejected - causes.reduce((sum, { count }) => sum + count, 0);
+    if (unexplained > 0) lines.push(`  and ${grouped(unexplained)} more`);
+  }
+  return lines.map(printable).join('\n');
+}

@@ -1,0 +1,57 @@
+import type { CommandModule } from 'yargs';
+import { startFeed, STDIN } from '../../load/feed.ts';
+
+export interface PutArguments {
+  readonly file?: string;
+  readonly policy?: string;
+  readonly input?: string[];
+  readonly seq?: boolean;
+  readonly 'allow-gaps'?: boolean;
+  readonly source?: string;
+  readonly stream?: string;
+  readonly format?: 'csv' | 'jsonl';
+  readonly columns?: string;
+  readonly set?: string[];
+  readonly time?: string;
+  readonly encoding?: string;
+  readonly every?: string;
+  readonly sync?: 'full' | 'normal';
+}
+
+const text = (describe: string) => ({ type: 'string', requiresArg: true, describe }) as const;
+
+export const put: CommandModule<object, PutArguments> = {
+  command: 'put [file]',
+  describe: 'Count events from CSV or JSON lines',
+  builder: (parser) =>
+    parser
+      .positional('file', { type: 'string', describe: "The SQLite file; the default is the policy's name with .db" })
+      .option('policy', text('The policy of a new file; an existing file brings its own'))
+      .option('input', { ...text('Read these files instead of stdin, each from where it was left'), array: true })
+      .option('seq', { type: 'boolean', describe: 'Each event has its number: the first column, or "seq" in JSON' })
+      .option('allow-gaps', { type: 'boolean', describe: 'With --seq, go on where numbers are missing' })
+      .option('source', text('The name of the sender; the default is "default"'))
+      .option('stream', text('Feed only this stream'))
+      .option('format', { ...text('The default is to recognise it'), choices: ['csv', 'jsonl'] as const })
+      .option('columns', text('The names of the columns of CSV without a header: a,b,c'))
+      .option('set', { ...text('KEY=VALUE for a field that the input lacks; repeatable'), array: true, nargs: 1 })
+      .option('time', text('The field with the time, or "arrival" for the wall clock'))
+      .option('encoding', text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252'))
+      .option('every', text('Checkpoint after a time (100ms) or a number of events (10000)'))
+      .option('sync', {
+        ...text('"normal" is faster, but a power cut can undo the last checkpoints; the default is "full"'),
+        choices: ['full', 'normal'] as const,
+      })
+      .example('$0 put --policy app.precompute app.db < app.csv', 'Make a file and count events')
+      .example('$0 put app.db --input logs/*.jsonl.gz', 'Count what is new in these files')
+      .example('sender | $0 put app.db --seq --source eu-1', 'Count each numbered event once')
+      .epilogue('Prints "ready SEQ" at the start, and "ok SEQ" once the events up to SEQ are safely in the file.'),
+  async handler(given) {
+    const feed = startFeed(given.input ?? [STDIN]);
+    try {
+      await (await import('../actions/put.ts')).run(given, feed);
+    } finally {
+      feed.close();
+    }
+  },
+};

@@ -1,0 +1,169 @@
+import type { FieldType } from '../../compiler/policy.ts';
+import { toInteger, toText } from '../../compiler/values/number.ts';
+import { encodeCell, UNUSABLE, WIDE, type Events } from '../engine/events.ts';
+import type { Batch, Rows } from './batch.ts';
+import { MAX_RECORD_BYTES, TOO_LONG, Unreadable } from './faults.ts';
+import { cellsPerEvent, type ReadPlan } from './plan.ts';
+import { Texts } from './texts.ts';
+import { WINDOW_BYTES, type Window } from './window.ts';
+
+const MAX_ROWS = 8192;
+const MAX_CELLS = 64 * 1024;
+
+/** So much of a record that is past the limit is kept. */
+const KEPT_OF_TOO_LONG = 1024;
+
+const BAD_SEQ = `the sequence number is not a whole number from 0 to ${Number.MAX_SAFE_INTEGER}`;
+
+/** NaN where `value` is no sequence number. */
+export function toSeq(value: unknown): number {
+  const seq = typeof value === 'boolean' ? undefined : toInteger(value);
+  return typeof seq === 'number' && seq >= 0 ? seq : NaN;
+}
+
+export interface Memory {
+  /** How many batches can be in use at once. They take turns. */
+  readonly batches: number;
+  readonly allocate: (bytes: number) => ArrayBufferLike;
+}
+
+/** Collects records into batches. A format fills the cells of row `count`, then closes the record. */
+export class BatchBuilder {
+  readonly texts = new Texts();
+  readonly capacity: number;
+  readonly widths: readonly number[];
+  rows!: Rows;
+  count = 0;
+  /** The batch is to be closed at so many records. */
+  limit: number;
+  notes: string[] = [];
+
+  private readonly pool: Rows[] = [];
+  private built = 0;
+  private events!: Events[];
+  private faults: Map<number, string> | null = null;
+  private restartsTexts = true;
+
+  constructor(
+    private readonly plan: ReadPlan,
+    private readonly window: Window,
+    private readonly memory: Memory,
+  ) {
+    this.widths = plan.targets.map(cellsPerEvent);
+    const cellsPerRow = this.widths.reduce((sum, width) => sum + width);
+    this.limit = this.capacity = Math.min(MAX_ROWS, Math.ceil(MAX_CELLS / cellsPerRow));
+    this.begin();
+  }
+
+  setTime(target: number, time: number): void {
+    this.rows.cells[target][this.count * this.widths[target]] = time;
+  }
+
+  setField(target: number, field: number, type: FieldType, value: unknown, row = this.count): void {
+    const events = this.events[target];
+    const cell = row * this.widths[target] + 1 + field;
+    if (type !== 'text' || value === null || value === undefined) return encodeCell(events, cell, type, value);
+    const text = toText(value);
+    events.cells[cell] = text === undefined ? UNUSABLE : this.texts.numberOf(text);
+  }
+
+  /** Gives a field the same value in every closed row from `first` on. */
+  fillField(target: number, field: number, type: FieldType, value: unknown, first: number): void {
+    const cells = this.rows.cells[target];
+    const width = this.widths[target];
+    for (let row = first, cell = first * width + 1 + field; row < this.count; row++, cell += width) {
+      if (row === first || cells[cell - width] === WIDE) this.setField(target, field, type, value, row);
+      else cells[cell] = cells[cell - width];
+    }
+  }
+
+  setSeq(value: unknown): void {
+    if (Number.isNaN((this.rows.seqs[this.count] = toSeq(value)))) throw new Unreadable(BAD_SEQ);
+  }
+
+  /** Takes the record from the window's place up to `end`, and moves the window past it. */
+  closeRecord(end: number): void {
+    this.addRow(end);
+    this.window.skipTo(end);
+    this.window.passLineEnd(end);
+  }
+
+  /** Like `closeRecord`, for a record that could not be read. */
+  closeUnreadable(end: number, reason: string, seq: number): void {
+    (this.faults ??= new Map()).set(this.count, reason);
+    this.rows.seqs[this.count] = seq;
+    this.closeRecord(end);
+    const { spans } = this.rows;
+    if (reason === TOO_LONG) spans[2 * this.count - 1] = spans[2 * this.count - 2] + KEPT_OF_TOO_LONG;
+  }
+
+  /** Closes the record as unreadable if it is past the limit, and tells whether it was. */
+  refuseIfTooLong(end: number): boolean {
+    const tooLong = end - this.window.at > MAX_RECORD_BYTES;
+    if (tooLong) this.closeUnreadable(end, TOO_LONG, NaN);
+    return tooLong;
+  }
+
+  private addRow(end: number): void {
+    const { rows, window } = this;
+    rows.lines[this.count] = window.line;
+    rows.spans[2 * this.count] = window.at;
+    rows.spans[2 * this.count++ + 1] = end;
+  }
+
+  /** Closes the batch. Call `begin` once its successor's memory is free. */
+  build(closing: Pick<Batch, 'backlog' | 'unterminated'>): Batch {
+    const { rows, count, window, events } = this;
+    // Copying into shared memory is several times faster between addresses that are aligned alike.
+    const base = count === 0 ? 0 : rows.spans[0] & ~7;
+    const source = window.bytes.subarray(base, count === 0 ? 0 : rows.spans[2 * count - 1]);
+    const fits = source.length <= rows.bytes.length;
+    if (fits) rows.bytes.set(source);
+    return {
+      count,
+      rows: fits ? rows : { ...rows, bytes: source.slice() },
+      base,
+      restartsTexts: this.restartsTexts,
+      newTexts: this.texts.takeFresh(),
+      wide: events.some(({ wide }) => wide.size > 0) ? events.map(({ wide }) => wide) : null,
+      faults: this.faults,
+      notes: this.notes,
+      consecutive: this.plan.numbered && isConsecutive(rows.seqs, count),
+      newest: Math.max(...rows.cells.map((cells, target) => newestTime(cells, this.widths[target], count))),
+      end: { offset: window.offset + window.at, line: window.line },
+      ...closing,
+    };
+  }
+
+  begin(): void {
+    this.restartsTexts = this.built === 0 || this.texts.restartIfFull();
+    this.rows = this.pool[this.built++ % this.memory.batches] ??= this.allocateRows();
+    this.events = this.rows.cells.map((cells) => ({ cells, texts: [], wide: new Map() }));
+    this.count = 0;
+    this.faults = null;
+    this.notes = [];
+  }
+
+  private allocateRows(): Rows {
+    const { allocate } = this.memory;
+    const doubles = (perRow: number): Float64Array => new Float64Array(allocate(8 * perRow * this.capacity));
+    return {
+      cells: this.widths.map(doubles),
+      seqs: doubles(1),
+      lines: doubles(1),
+      spans: new Int32Array(allocate(8 * this.capacity)),
+      bytes: new Uint8Array(allocate(WINDOW_BYTES)),
+    };
+  }
+}
+
+function isConsecutive(seqs: Float64Array, count: number): boolean {
+  for (let row = 1; row < count; row++) if (seqs[row] !== seqs[row - 1] + 1) return false;
+  return true;
+}
+
+function newestTime(cells: Float64Array, width: number, count: number): number {
+  let newest = -Infinity;
+  for (let cell = 0; cell < count * width; cell += width) if (cells[cell] > newest) newest = cells[cell];
+  return newest;
+}

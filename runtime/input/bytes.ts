@@ -1,0 +1,38 @@
+export const TAB = 9;
+export const LF = 10;
+export const CR = 13;
+export const SPACE = 32;
+export const QUOTE = 34;
+
+export const isLineEnd = (byte: number): boolean => byte === LF || byte === CR;
+
+const lenient = new TextDecoder('utf-8', { ignoreBOM: true });
+const strict = new TextDecoder('utf-8', { ignoreBOM: true, fatal: true });
+
+/** Bytes that are not UTF-8 become U+FFFD. */
+export const decode = (bytes: Uint8Array, from: number, to: number): string => lenient.decode(bytes.subarray(from, to));
+
+/** Whether `text`, which came from these bytes, lost some of them in decoding. */
+export function isDamaged(text: string, bytes: Uint8Array, from: number, to: number): boolean {
+  if (!text.includes('\uFFFD')) return false;
+  try {
+    strict.decode(bytes.subarray(from, to));
+    return false;
+  } catch {
+    return true;
+  }
+}
+
+/** The place of the first line end from `from` on, or else `to`. */
+export function findLineEnd(bytes: Uint8Array, from: number, to: number): number {
+  let at = from;
+  while (at < to && !isLineEnd(bytes[at])) at++;
+  return at;
+}
+
+/** LF, CRLF and CR each end one line. */
+export function countLineEnds(bytes: Uint8Array, from: number, to: number): number {
+  let count = 0;
+  for (let at = from; at < to; at++) if (bytes[at] === CR || (bytes[at] === LF && bytes[at - 1] !== CR)) count++;
+  return count;
+}

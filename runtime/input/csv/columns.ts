@@ -1,0 +1,145 @@
+// Matches the names of a header to what the policy wants.
+import type { FieldType } from '../../../compiler/policy.ts';
+import { parseNumber, toInteger } from '../../../compiler/values/number.ts';
+import { nearest } from '../../../grammar/diagnostics.ts';
+import { listed } from '../faults.ts';
+import { flatName, spelled } from '../paths.ts';
+import type { PlannedField, ReadPlan } from '../plan.ts';
+import { looksLikeTime, NO_TIME, TIME_NAMES } from '../times.ts';
+
+/** One thing that a column's cell is read as. */
+export type Use =
+  | { readonly kind: 'seq' }
+  | { readonly kind: 'time'; readonly target: number }
+  | { readonly kind: FieldType; readonly target: number; readonly field: number };
+
+export interface Columns {
+  readonly names: readonly string[];
+  readonly uses: readonly (readonly Use[])[];
+  /** A record may end after so many cells, because the rest are optional or unnamed. */
+  readonly needed: number;
+  /** How many columns were found by their names. */
+  readonly named: number;
+  /** Why these columns will not do, if they will not. */
+  readonly problem: string | undefined;
+  readonly notes: readonly string[];
+}
+
+export const folded = (name: string): string => name.trim().normalize('NFC').toLowerCase();
+
+/** The columns of CSV without a header. Undefined where several streams leave that open. */
+export function defaultNames({ targets, numbered }: ReadPlan): string[] | undefined {
+  if (targets.length > 1) return undefined;
+  const [{ time, fields }] = targets;
+  return [
+    ...(numbered ? ['seq'] : []),
+    ...(time === 'arrival' ? [] : [time.path ? flatName(time.path) : 'ts']),
+    ...new Set(fields.filter(({ preset }) => preset === null).map(({ path }) => flatName(path))),
+  ];
+}
+
+/** `example` is the first record under these names, if it is known. */
+export function matchColumns(plan: ReadPlan, names: readonly string[], example?: readonly string[]): Columns {
+  const uses: Use[][] = names.map(() => []);
+  const problems: string[] = [];
+  const notes = new Set<string>();
+  const foldedNames = names.map(folded);
+  let needed = 0;
+
+  const find = (name: string): number => {
+    const exact = names.flatMap((other, column) => (other === name ? column : []));
+    const found =
+      exact.length > 0 ? exact : foldedNames.flatMap((other, column) => (other === folded(name) ? column : []));
+    if (found.length > 1) problems.push(`columns ${found[0] + 1} and ${found[1] + 1} are both named "${name}"`);
+    return found[0] ?? -1;
+  };
+  const use = (column: number, as: Use, optional = false): void => {
+    uses[column].push(as);
+    if (!optional) needed = Math.max(needed, column + 1);
+  };
+
+  const lacking: PlannedField[] = [];
+  plan.targets.forEach(({ fields }, target) => {
+    fields.forEach((field, index) => {
+      const name = flatName(field.path);
+      const column = find(name);
+      if (column >= 0) use(column, { kind: field.type, target, field: index }, field.optional);
+      if (field.preset !== null) {
+        if (column >= 0) notes.add(`the input has its own "${name}", so --set ${field.name} is not used`);
+      } else if (column < 0 && field.optional) notes.add(`there is no column "${name}", so ${field.name} is NULL`);
+      else if (column < 0) lacking.push(field);
+    });
+  });
+
+  const untimed: number[] = [];
+  plan.targets.forEach(({ time }, target) => {
+    if (time === 'arrival') return;
+    const wanted = time.path ? [flatName(time.path)] : TIME_NAMES;
+    const name = wanted.find((candidate) => foldedNames.includes(folded(candidate)));
+    if (name !== undefined) {
+      use(find(name), { kind: 'time', target });
+      if (!time.path && name !== 'ts') notes.add(`the time is taken from "${names[find(name)]}"`);
+    } else if (time.path) {
+      const close = nearest(wanted[0], names);
+      problems.push(`there is no column "${wanted[0]}" for the time${close ? `; did you mean "${close}"?` : ''}`);
+    } else untimed.push(target);
+  });
+  const named = uses.filter((as) => as.length > 0).length;
+
+  if (plan.numbered) {
+    const column = Math.max(0, find('seq'));
+    if (uses[column].some(({ kind }) => kind === 'time' || kind === 'text')) {
+      problems.push(`--seq needs each event's number in the first column, but that is "${names[0]}"`);
+    }
+    use(column, { kind: 'seq' });
+  }
+  const spare = names.flatMap((_, column) => (uses[column].length === 0 ? column : []));
+  if (untimed.length > 0) {
+    const likely = example ? spare.filter((column) => looksLikeTime(example[column])) : [];
+    if (likely.length === 1) {
+      for (const target of untimed) use(likely[0], { kind: 'time', target });
+      notes.add(`the time is taken from "${names[likely[0]]}"`);
+    } else problems.push(NO_TIME);
+  }
+
+  const unused = spare.filter((column) => uses[column].length === 0);
+  const complaints = new Set([...lacking.map((field) => describeLacking(field, names, unused, example)), ...problems]);
+  if (lacking.length > 0 && plan.targets.length > 1) complaints.add('to load one stream only, name it with --stream');
+  return {
+    names,
+    uses,
+    // An ignored column must be there too, or a cell lost earlier in the record would go unnoticed.
+    needed: Math.max(
+      needed,
+      ...unused
+        .filter((column) => names[column] !== '')
+        .slice(-1)
+        .map((column) => column + 1),
+    ),
+    named,
+    problem: complaints.size === 0 ? undefined : [...complaints, `the columns are: ${listed(names)}`].join('\n  '),
+    notes: [...notes],
+  };
+}
+
+function describeLacking(
+  field: PlannedField,
+  names: readonly string[],
+  unused: readonly number[],
+  example: readonly string[] = [],
+): string {
+  const name = flatName(field.path);
+  const isNumeric = (column: number): boolean => parseNumber(example[column] ?? '') !== undefined;
+  const close = nearest(
+    name,
+    unused.map((column) => names[column]),
+  );
+  const alike = unused.filter((column) => names[column] !== '' && isNumeric(column) === (field.type !== 'text'));
+  const column = close === undefined ? alike.at(0) : names.indexOf(close);
+  const lack = `there is no column "${name}" for the ${field.role} ${field.name}`;
+  const preset = `give every event the same with --set ${field.name}=...`;
+  if (column === undefined) return `${lack}; ${preset}`;
+  const fractional = field.type === 'integer' && isNumeric(column) && toInteger(example[column]) === undefined;
+  const line = `${field.role} ${spelled(field.name)} ${fractional ? 'real' : field.type} from ${spelled(names[column])}`;
+  return `${lack}; if "${names[column]}" is meant, write in the policy: ${line}${field.role === 'key' ? `; or ${preset}` : ''}`;
+}

@@ -1,0 +1,250 @@
+import { Failure } from '../../errors.ts';
+import { toSeq } from '../builder.ts';
+import { countLineEnds, decode, isDamaged } from '../bytes.ts';
+import { MAX_RECORD_BYTES, NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
+import type { Format, Reading } from '../format.ts';
+import { arrivalTime, TimeReader } from '../times.ts';
+import { folded, matchColumns } from './columns.ts';
+import { findLayout, fits, type Layout, type Search } from './layout.ts';
+import { findDecimalMark, plainNumber, type Notation } from './numbers.ts';
+import { findRecord, isEmptyRecord, sampleRecords, splitRecord } from './records.ts';
+import { generateScanner } from './scanner.ts';
+
+/** The decimal mark and the order of day and month are looked for in so many bytes after the header. */
+const SURVEYED_BYTES = 48 * 1024;
+
+/** Up to this size, an open quote's end is looked for whenever bytes arrive; beyond it, when they have doubled. */
+const SHORT_RECORD_BYTES = 64 * 1024;
+
+const UNCLOSED = 'a quote is never closed';
+const BROKEN = 'text follows a closing quote; a quote inside a quoted cell is written twice';
+
+/** Starts on CSV once its layout is known, with the window just past the header. */
+export function openCsv(reading: Reading, search: Search): Format | undefined {
+  const layout = findLayout(reading, search);
+  return layout && new Csv(reading, layout);
+}
+
+class Csv implements Format {
+  private readonly times: readonly TimeReader[];
+  private readonly notation: Notation;
+  private readonly scan: () => void;
+  /** While a quote is open: the offset in the input to wait for before looking for its end again. */
+  private retryAt = 0;
+
+  constructor(
+    private readonly reading: Reading,
+    private readonly layout: Layout,
+  ) {
+    const { plan, window, builder } = reading;
+    if (layout.header) {
+      const above = countLineEnds(window.bytes, window.at, layout.header.start);
+      if (/[^\s",;|]/.test(decode(window.bytes, window.at, layout.header.start))) {
+        builder.notes.push(`the header is on line ${window.line + above}; what is above it is not read`);
+      }
+      window.skipTo(layout.header.end);
+      window.passLineEnd(layout.header.end);
+    }
+    builder.notes.push(...layout.notes);
+    this.times = plan.targets.map(({ time }) => new TimeReader(time === 'arrival' ? null : time.format));
+    this.notation = this.survey();
+    this.scan = generateScanner(reading, layout, this.notation, {
+      convert: (column, from, to) => this.convertBytes(column, from, to),
+      learn: (from, to) => this.learn(from, to),
+    });
+  }
+
+  /** Looks ahead for what tells 1,234 from 1.234, and 01/02 from 02/01. */
+  private survey(): Notation {
+    const { window } = this.reading;
+    const { delimiter, uses } = this.layout;
+    const numbers: string[] = [];
+    const to = Math.min(window.complete, window.at + SURVEYED_BYTES);
+    for (const { cells } of sampleRecords(window, window.at, to, delimiter)) {
+      cells.slice(0, uses.length).forEach((cell, column) => {
+        for (const use of uses[column]) {
+          if (use.kind === 'time') this.times[use.target].survey(cell);
+          else if (use.kind !== 'text' && /[.,]/.test(cell)) numbers.push(cell);
+        }
+      });
+    }
+    return { mark: findDecimalMark(numbers), semicolons: delimiter === ';'.charCodeAt(0) };
+  }
+
+  read(impatient: boolean): void {
+    const { window, builder } = this.reading;
+    const first = builder.count;
+    try {
+      do this.scan();
+      while (builder.count < builder.limit && window.nextLine() && this.readRecord(impatient));
+    } finally {
+      this.fillAbsentColumns(first);
+    }
+  }
+
+  closingNotes(): string[] {
+    return [];
+  }
+
+  /** Reads one record the general way. False if it has to wait for more bytes. */
+  private readRecord(impatient: boolean): boolean {
+    const { window, builder } = this.reading;
+    const lineEnd = window.lineEnd();
+    if (builder.refuseIfTooLong(lineEnd)) return true;
+    const held = window.end - window.at;
+    const mayClose = !window.ended && held <= MAX_RECORD_BYTES;
+    if (mayClose && !impatient && window.offset + window.end < this.retryAt) return false;
+
+    const { quotes, end } = findRecord(window, window.at, this.layout.delimiter);
+    if (quotes === 'open' && mayClose && !(impatient && this.holdsEventsOnly(lineEnd, end))) {
+      if (held > SHORT_RECORD_BYTES) this.retryAt = window.offset + window.end + held;
+      return false;
+    }
+    const whole = quotes === 'closed' && end - window.at <= MAX_RECORD_BYTES;
+    const cells = whole ? splitRecord(window, window.at, end, this.layout.delimiter) : undefined;
+    // Two stray quotes can pair up, and must not swallow the lines between them.
+    const swallows = (): boolean => !this.hasWidth(cells!) || this.holdsEventsOnly(window.at, end);
+    if (!cells || (end > lineEnd && swallows()))
+      this.refuse(lineEnd, quotes === 'open' || end > lineEnd ? UNCLOSED : BROKEN);
+    else if (isEmptyRecord(cells)) this.pass(end);
+    else this.readCells(cells, end);
+    this.retryAt = 0;
+    return true;
+  }
+
+  /** Whether there are lines here, and each would be an event if quotes meant nothing. */
+  private holdsEventsOnly(from: number, to: number): boolean {
+    const separator = String.fromCharCode(this.layout.delimiter);
+    const lines = decode(this.reading.window.bytes, from, to).match(/[^\r\n]+/g);
+    const cellsOf = (line: string): string[] => line.split(separator).map((cell) => cell.replaceAll('"', '').trim());
+    return lines?.every((line) => fits(this.reading, this.layout, cellsOf(line))) ?? false;
+  }
+
+  private hasWidth(cells: readonly string[]): boolean {
+    return cells.length >= this.layout.needed && isEmptyRecord(cells.slice(this.layout.uses.length));
+  }
+
+  private readCells(cells: readonly string[], end: number): void {
+    const { window, builder } = this.reading;
+    const { uses } = this.layout;
+    if (this.isHeader(cells)) return this.pass(end);
+    try {
+      if (!this.hasWidth(cells)) {
+        throw new Unreadable(
+          `the line has too ${cells.length < uses.length ? 'few' : 'many'} cells for the ${uses.length} columns`,
+        );
+      }
+      uses.forEach((as, column) => {
+        const cell = cells[column] ?? '';
+        if (as.length > 0 && isDamaged(cell, window.bytes, window.at, end)) throw new Unreadable(NOT_UTF8);
+        this.convert(column, cell);
+      });
+      builder.closeRecord(end);
+    } catch (error) {
+      if (!(error instanceof Unreadable)) throw error;
+      this.refuseOtherHeader(cells);
+      this.refuse(end, error.reason);
+    }
+  }
+
+  /** Files that were joined repeat their header. */
+  private isHeader(cells: readonly string[]): boolean {
+    const { names } = this.layout;
+    return cells.length === names.length && cells.every((cell, column) => folded(cell) === folded(names[column]));
+  }
+
+  private refuseOtherHeader(cells: readonly string[]): void {
+    if (!this.layout.header || cells.some((cell) => /^[+-]?\d/.test(cell))) return;
+    const other = matchColumns(this.reading.plan, cells);
+    if (other.problem || other.named < 2) return;
+    throw new Failure(
+      `line ${this.reading.window.line}: this is a second header, with other columns than the first; ` +
+        'load the rest as an input of its own',
+    );
+  }
+
+  private pass(end: number): void {
+    this.reading.window.skipTo(end);
+    this.reading.window.passLineEnd(end);
+  }
+
+  private refuse(end: number, reason: string): void {
+    const { window, builder } = this.reading;
+    const column = this.layout.uses.findIndex((uses) => uses.some(({ kind }) => kind === 'seq'));
+    const cells =
+      column < 0
+        ? []
+        : decode(window.bytes, window.at, end).split(String.fromCharCode(this.layout.delimiter), column + 1);
+    builder.closeUnreadable(end, reason, toSeq(cells[column]?.replaceAll('"', '')));
+  }
+
+  private convert(column: number, cell: string): void {
+    const { builder } = this.reading;
+    for (const use of this.layout.uses[column]) {
+      if (use.kind === 'seq') builder.setSeq(plainNumber(cell, this.notation, true));
+      else if (use.kind === 'time') builder.setTime(use.target, this.times[use.target].read(cell));
+      else {
+        const value = use.kind === 'text' ? cell : plainNumber(cell, this.notation, use.kind === 'integer');
+        builder.setField(use.target, use.field, use.kind, cell === '' ? null : value);
+      }
+    }
+  }
+
+  /** The text of a cell that the scanner has marked out. Undefined if decoding may have damaged it. */
+  private cellText(from: number, to: number): string | undefined {
+    const text = decode(this.reading.window.bytes, from, to).trim();
+    if (text.includes('\uFFFD')) return undefined;
+    return text.startsWith('"') ? text.slice(1, -1).replaceAll('""', '"') : text;
+  }
+
+  private convertBytes(column: number, from: number, to: number): boolean {
+    const cell = from === to ? '' : this.cellText(from, to);
+    if (cell === undefined || this.namesColumn(column, cell)) return false;
+    try {
+      this.convert(column, cell);
+      return true;
+    } catch (error) {
+      if (error instanceof Unreadable || error instanceof NotLoaded) return false;
+      throw error;
+    }
+  }
+
+  /** A cell that repeats its column's name may be part of a header. */
+  private namesColumn(column: number, cell: string): boolean {
+    return cell !== '' && !/^[\d-]/.test(cell) && folded(cell) === folded(this.layout.names[column]);
+  }
+
+  private learn(from: number, to: number): number {
+    const { window, builder } = this.reading;
+    const text = from === to ? '' : this.cellText(from, to);
+    if (
+      !text ||
+      text.includes('\0') ||
+      this.layout.names.some((name) => name.length === text.length && folded(name) === folded(text))
+    )
+      return -1;
+    const number = builder.texts.add(text);
+    builder.texts.remember(window.view, from, to, number);
+    return number;
+  }
+
+  /** Gives the rows from `first` on what no column holds: arrival times, presets and NULLs. */
+  private fillAbsentColumns(first: number): void {
+    const { plan, builder } = this.reading;
+    const now = arrivalTime();
+    plan.targets.forEach(({ time, fields }, target) => {
+      const cells = builder.rows.cells[target];
+      if (time === 'arrival')
+        for (let row = first; row < builder.count; row++) cells[row * builder.widths[target]] = now;
+      fields.forEach(({ type, preset }, field) => {
+        if (
+          this.layout.uses.some((uses) =>
+            uses.some((use) => 'field' in use && use.target === target && use.field === field),
+          )
+        )
+          return;
+        builder.fillField(target, field, type, preset, first);
+      });
+    });
+  }
+}

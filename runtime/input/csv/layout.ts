@@ -1,0 +1,126 @@
+// Finds a CSV input's delimiter and header among its first lines.
+import { parseNumber } from '../../../compiler/values/number.ts';
+import { Failure } from '../../errors.ts';
+import { countLineEnds, decode, isDamaged } from '../bytes.ts';
+import { excerpt, NOT_UTF8 } from '../faults.ts';
+import type { Reading } from '../format.ts';
+import { OPENING_LINES } from '../recognise.ts';
+import { looksLikeTime } from '../times.ts';
+import { defaultNames, folded, matchColumns, type Columns } from './columns.ts';
+import { sampleRecords, type Sampled } from './records.ts';
+
+export interface Layout extends Columns {
+  readonly delimiter: number;
+  /** Where the header is in the window. Null without one. */
+  readonly header: Sampled | null;
+}
+
+/** How far to look: only at what comes `before` a line of JSON, or at everything, maybe for the `last` time. */
+export interface Search {
+  readonly before?: number;
+  readonly last?: boolean;
+}
+
+const DELIMITERS = [...',;\t|'].map((delimiter) => delimiter.charCodeAt(0));
+
+interface Candidate extends Sampled {
+  readonly delimiter: number;
+  readonly next: readonly string[] | undefined;
+}
+
+/** Undefined while more lines are needed. Throws a `Failure` once it is clear that none would help. */
+export function findLayout(reading: Reading, search: Search): Layout | undefined {
+  const { plan } = reading;
+  const candidates = openingRecords(reading, search.before ?? reading.window.complete);
+  if (plan.columns) return statedLayout(reading, plan.columns, candidates, search);
+
+  const order = defaultNames(plan);
+  const unnamed = order && matchColumns(plan, order);
+  let best: Layout | undefined;
+  let bestIsFollowed = false;
+  for (const candidate of candidates) {
+    const { cells, delimiter, next } = candidate;
+    const columns = matchColumns(plan, cells, next);
+    const layout = { ...columns, delimiter, header: candidate };
+    const wordsOnly = !cells.some(isDatum);
+    const followed = next !== undefined && next.length === cells.length && next.some(isDatum);
+    if (!columns.problem && (columns.named > 0 || (wordsOnly && followed))) return layout;
+    if (unnamed && !bestIsFollowed && fits(reading, unnamed, cells))
+      return { ...unnamed, notes: [], delimiter, header: null };
+    const plausible = columns.named > 0 || (wordsOnly && followed && cells.length > 1);
+    if (plausible && (!best || columns.named > best.named)) [best, bestIsFollowed] = [layout, followed];
+  }
+  if (search.before !== undefined || !(search.last || bestIsFollowed)) return undefined;
+  throw refusal(reading, best, order);
+}
+
+const isDatum = (cell: string): boolean => parseNumber(cell) !== undefined || looksLikeTime(cell);
+
+/** The first records under each delimiter, in the order of the input, and the split with most cells first. */
+function openingRecords({ window }: Reading, to: number): Candidate[] {
+  const candidates = DELIMITERS.flatMap((delimiter, index) => {
+    const records: Sampled[] = [];
+    if (index > 0 && !window.bytes.subarray(window.at, to).includes(delimiter)) return [];
+    for (const record of sampleRecords(window, window.at, to, delimiter))
+      if (records.push(record) > OPENING_LINES) break;
+    return records.map((record, at) => ({ ...record, delimiter, next: records.at(at + 1)?.cells }));
+  });
+  return candidates.sort((a, b) => a.start - b.start || b.cells.length - a.cells.length);
+}
+
+/** Whether a record could be an event under these columns. */
+export function fits({ plan }: Reading, { uses, needed }: Columns, cells: readonly string[]): boolean {
+  if (cells.length < needed || cells.slice(uses.length).some((cell) => cell !== '')) return false;
+  return uses.every((column, index) =>
+    column.every((use) => {
+      const cell = cells[index] ?? '';
+      if (use.kind === 'time') return /\d/.test(cell) && (isDatum(cell) || hasFormat(plan.targets[use.target].time));
+      if (use.kind === 'text' || (use.kind !== 'seq' && plan.targets[use.target].fields[use.field].optional))
+        return true;
+      return /^[+\-−.,]*\d/.test(cell);
+    }),
+  );
+}
+
+const hasFormat = (time: Reading['plan']['targets'][number]['time']): boolean =>
+  time !== 'arrival' && time.format !== null;
+
+function statedLayout(
+  { plan }: Reading,
+  names: readonly string[],
+  candidates: readonly Candidate[],
+  { last }: Search,
+): Layout | undefined {
+  const isEvent = ({ cells }: Candidate): boolean =>
+    cells.some((cell, column) => folded(cell) !== folded(names[column] ?? ''));
+  const events = candidates.filter(isEvent);
+  const example =
+    events.find(({ cells }) => cells.length === names.length) ?? events.find(({ cells }) => cells.length > 1);
+  if (!example && !last) return undefined;
+  const columns = matchColumns(plan, names, example?.cells);
+  if (columns.problem) throw new Failure(`--columns does not fit the policy: ${columns.problem}`);
+  return { ...columns, delimiter: (example ?? candidates.at(0))?.delimiter ?? DELIMITERS[0], header: null };
+}
+
+function refusal({ window }: Reading, best: Layout | undefined, order: readonly string[] | undefined): Failure {
+  const { bytes } = window;
+  const opening = decode(bytes, window.at, window.complete);
+  const [firstLine] = /^.*\S.*$/m.exec(opening.slice(0, 4096)) ?? [''];
+  if (!best?.header && /[\0-\x08]/.test(opening.slice(0, 4096))) {
+    return new Failure('this is not text; export it as CSV or JSON lines, or if it is UTF-16, add --encoding utf-16le');
+  }
+  if (best?.header) {
+    const { start, end } = best.header;
+    const damaged = isDamaged(decode(bytes, start, end), bytes, start, end);
+    const line = window.line + countLineEnds(bytes, window.at, start);
+    return new Failure(
+      `line ${line}: the header does not fit the policy:\n  ${best.problem}${damaged ? `\n  ${NOT_UTF8}` : ''}`,
+    );
+  }
+  return new Failure(
+    `found neither JSON lines nor a CSV header with the policy's fields; the input starts: ${excerpt(firstLine)}\n  ` +
+      (order
+        ? `without a header the columns must be ${order.join(',')}; name others with --columns`
+        : 'without a header, name the columns with --columns'),
+  );
+}

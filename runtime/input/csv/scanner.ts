@@ -1,0 +1,242 @@
+// The fast way to read CSV: straight-line code for one layout, from bytes to cells. It stops at any record that is not
+// plain, and hands any cell that is not plain to the general conversion. Only numbers are written into the code.
+import { epochToTime } from '../../../compiler/values/time.ts';
+import { evaluate } from '../../engine/evaluate.ts';
+import { CR, LF, QUOTE, SPACE } from '../bytes.ts';
+import { MAX_RECORD_BYTES } from '../faults.ts';
+import type { Reading } from '../format.ts';
+import type { Use } from './columns.ts';
+import { IsoScanner } from './iso-time.ts';
+import type { Layout } from './layout.ts';
+import type { Notation } from './numbers.ts';
+
+/** What the scanner asks of the general reader. The bytes are one whole cell, with its quotes. */
+export interface Fallback {
+  /** Fills the cells of row `builder.count` from a column. False if the record must be read the general way. */
+  readonly convert: (column: number, from: number, to: number) => boolean;
+  /** Numbers a text that is new. -1 where it must be converted instead. */
+  readonly learn: (from: number, to: number) => number;
+}
+
+/** A power of ten up to here is exact, so one division by it rounds as `Number` does. */
+const MAX_DECIMALS = 22;
+const POWERS_OF_TEN = Float64Array.from({ length: MAX_DECIMALS + 1 }, (_, exponent) => Number(`1e${exponent}`));
+
+const [MINUS, POINT, ZERO] = [...'-.0'].map((character) => character.charCodeAt(0));
+
+/** Returns a function that reads plain records from the window's place on, for as long as they come. */
+export function generateScanner(reading: Reading, layout: Layout, notation: Notation, fallback: Fallback): () => void {
+  const { window, builder } = reading;
+  const { delimiter, uses, needed } = layout;
+  const code = new ScannerCode(reading, delimiter, notation);
+  const columns = uses.map((as, column) => {
+    const separator =
+      column === 0
+        ? ''
+        : `if (byte === ${delimiter}) at++; else ${column < needed ? 'break records;' : 'if (!ENDS_LINE) break records;'}`;
+    return `${separator}\n${code.column(as, column)}`.replace('ENDS_LINE', `(${ENDS_LINE})`);
+  });
+  const source = `
+    // The last epoch number and its time: neighbours often share one.
+    const epoch = new Float64Array(2);
+    return function scanRecords() {
+      const { bytes, view } = window;
+      const { rows, limit } = builder;
+      const { seqs, lines, spans } = rows;
+      ${builder.widths.map((_, target) => `const cells${target} = rows.cells[${target}];`).join('\n')}
+      // Every loop below stops at a line end, so none can run past the last one.
+      const complete = window.ended ? 0 : window.complete;
+      let start = window.at, line = window.line, row = builder.count;
+      records: while (start < complete && row < limit) {
+        let at = start, from = 0, byte = bytes[at];
+        // An empty first cell may start an empty row, which is no record.
+        if (byte <= ${SPACE} || byte === ${delimiter} || byte === ${QUOTE} || byte >= 128) {
+          if (isEmptyRow(bytes, at, ${delimiter})) break;
+        }
+        ${columns.join('\n')}
+        while (byte === ${delimiter}) byte = bytes[++at];
+        if (!(${ENDS_LINE}) || at - start > ${MAX_RECORD_BYTES}) break;
+        lines[row] = line++;
+        spans[2 * row] = start;
+        spans[2 * row + 1] = at;
+        row++;
+        start = byte === ${CR} && at + 1 < complete && bytes[at + 1] === ${LF} ? at + 2 : at + 1;
+      }
+      window.at = start;
+      window.line = line;
+      builder.count = row;
+    };`;
+  const iso = new IsoScanner();
+  const bindings = { window, builder, texts: builder.texts, iso, isoTime: iso.time, powersOfTen: POWERS_OF_TEN };
+  return evaluate(source, { ...bindings, ...fallback, epochToTime, findCellEnd, isEmptyRow }) as () => void;
+}
+
+const ENDS_LINE = `byte === ${LF} || byte === ${CR}`;
+
+/** Each piece of code starts with `at` on a cell, and ends with `at` just past it and `byte` holding what is there. */
+class ScannerCode {
+  private readonly endsCell: string;
+
+  constructor(
+    private readonly reading: Reading,
+    private readonly delimiter: number,
+    private readonly notation: Notation,
+  ) {
+    this.endsCell = `(byte === ${delimiter} || ${ENDS_LINE})`;
+  }
+
+  column(uses: readonly Use[], column: number): string {
+    if (uses.length === 0) return `from = at; ${this.passCell()}`;
+    const kinds = [...new Set(uses.map(({ kind }) => kind))];
+    const attempts = kinds.map((kind) => {
+      const same = uses.filter((use) => use.kind === kind);
+      return `{ at = from; ${this.attempt(same)} }`;
+    });
+    return `
+      from = at;
+      cell: {
+        plain: {
+          ${attempts.join('\n')}
+          break cell;
+        }
+        at = findCellEnd(bytes, from, ${this.delimiter});
+        builder.count = row;
+        if (at < 0 || !convert(${column}, from, at)) break records;
+        byte = bytes[at];
+      }`;
+  }
+
+  /** Reads a cell for uses of one kind, or breaks out of `plain`. */
+  private attempt(uses: readonly Use[]): string {
+    const store = (value: string): string => uses.map((use) => `${this.place(use)} = ${value};`).join(' ');
+    switch (uses[0].kind) {
+      case 'text':
+        return `
+          ${this.passCell()}
+          let text = at === from ? -1 : texts.find(view, from, at);
+          if (text < 0 && (text = learn(from, at)) < 0) break plain;
+          ${store('text')}`;
+      case 'seq':
+        return `${this.inQuotes(this.digits(null))} ${store('number')}`;
+      case 'integer':
+        return `${this.inQuotes(this.signed(null))} ${store('number')}`;
+      case 'real':
+        return `${this.inQuotes(this.signed((this.notation.mark ?? '.').charCodeAt(0)))} ${store('number')}`;
+      case 'time':
+        return uses.some((use) => this.hasFormat(use))
+          ? 'break plain;'
+          : `${this.inQuotes(this.time())} ${store('time')}`;
+    }
+  }
+
+  private hasFormat(use: Use): boolean {
+    const time = use.kind === 'time' ? this.reading.plan.targets[use.target].time : 'arrival';
+    return time !== 'arrival' && time.format !== null;
+  }
+
+  private place(use: Use): string {
+    if (use.kind === 'seq') return 'seqs[row]';
+    const cell = use.kind === 'time' ? 0 : 1 + use.field;
+    return `cells${use.target}[row * ${this.reading.builder.widths[use.target]} + ${cell}]`;
+  }
+
+  private passCell(): string {
+    // Letters and digits are above the quote, and above every delimiter but two.
+    const ordinary =
+      this.delimiter < ZERO ? `> ${Math.max(QUOTE, this.delimiter)}` : `> ${QUOTE} && byte !== ${this.delimiter}`;
+    return `
+      while ((byte = bytes[at]) ${ordinary}) at++;
+      if (!${this.endsCell}) {
+        if ((at = findCellEnd(bytes, from, ${this.delimiter})) < 0) break records;
+        byte = bytes[at];
+      }`;
+  }
+
+  private inQuotes(value: string): string {
+    return `
+      const quoted = (byte = bytes[at]) === ${QUOTE};
+      if (quoted) byte = bytes[++at];
+      ${value}
+      if (quoted) {
+        if (byte !== ${QUOTE}) break plain;
+        byte = bytes[++at];
+      }
+      if (!${this.endsCell}) break plain;`;
+  }
+
+  private signed(mark: number | null): string {
+    return `
+      const negative = byte === ${MINUS};
+      if (negative) byte = bytes[++at];
+      ${this.digits(mark)}
+      if (negative) number = 0 - number;`;
+  }
+
+  /** Declares `number`. Its digits are gathered as a whole number, which is exact while that is a safe integer. */
+  private digits(mark: number | null): string {
+    const gather = `for (; (byte - ${ZERO}) >>> 0 < 10; byte = bytes[++at]) number = number * 10 + (byte - ${ZERO});`;
+    const checkExact = `if (number > ${Number.MAX_SAFE_INTEGER}) break plain;`;
+    const whole = `
+      const first = at;
+      let number = 0;
+      ${gather}
+      if (at === first) break plain;
+      ${checkExact}`;
+    if (mark === null) return whole;
+    return `${whole}
+      if (byte === ${mark}${mark === this.delimiter ? ' && quoted' : ''}) {
+        const point = ++at;
+        byte = bytes[at];
+        ${gather}
+        ${checkExact}
+        if (at === point || at - point > ${MAX_DECIMALS}) break plain;
+        number /= powersOfTen[at - point];
+      }`;
+  }
+
+  /** Declares `time`. */
+  private time(): string {
+    return `
+      let time = 0;
+      if (bytes[at + 4] === ${MINUS}) {
+        if ((at = iso.scan(bytes, at)) < 0) break plain;
+        byte = bytes[at];
+        time = isoTime[0];
+      } else {
+        ${this.digits(POINT)}
+        if (number !== epoch[0]) {
+          const converted = epochToTime(number);
+          if (converted === undefined) break plain;
+          epoch[0] = number;
+          epoch[1] = converted;
+        }
+        time = epoch[1];
+      }`;
+  }
+}
+
+/** Where a cell ends, if it is on one line and either free of quotes or wholly inside them. Else -1. */
+function findCellEnd(bytes: Uint8Array, from: number, delimiter: number): number {
+  let at = from;
+  let byte = bytes[at];
+  while (byte === SPACE) byte = bytes[++at];
+  if (byte === QUOTE) {
+    do {
+      do byte = bytes[++at];
+      while (byte !== QUOTE && byte !== LF && byte !== CR && byte !== 0);
+      if (byte !== QUOTE) return -1;
+    } while ((byte = bytes[++at]) === QUOTE);
+  } else {
+    while (byte !== delimiter && byte !== LF && byte !== CR && byte !== QUOTE) byte = bytes[++at];
+  }
+  return byte === delimiter || byte === LF || byte === CR ? at : -1;
+}
+
+/** Whether a line may hold nothing but delimiters, quotes and white space. */
+function isEmptyRow(bytes: Uint8Array, from: number, delimiter: number): boolean {
+  for (let at = from; ; at++) {
+    const byte = bytes[at];
+    if (byte === LF || byte === CR) return true;
+    if (byte > SPACE && byte < 128 && byte !== delimiter && byte !== QUOTE) return false;
+  }
+}

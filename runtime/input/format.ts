@@ -1,0 +1,22 @@
+import type { BatchBuilder } from './builder.ts';
+import type { ReadPlan } from './plan.ts';
+import type { Window } from './window.ts';
+
+/** What a format works on. */
+export interface Reading {
+  readonly plan: ReadPlan;
+  readonly window: Window;
+  readonly builder: BatchBuilder;
+}
+
+/** Reads the records of one input. */
+export interface Format {
+  /**
+   * Moves records from the window to the builder until the batch is at its limit or more bytes are needed. `impatient`
+   * says that the input has paused, so a record that may never end should not hold back the ones after it.
+   * May throw `NotLoaded`, between two records.
+   */
+  read(impatient: boolean): void;
+  /** What is worth saying once all the input has been read. */
+  closingNotes(): string[];
+}

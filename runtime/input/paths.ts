@@ -1,0 +1,28 @@
+import type { Path } from '../../grammar/syntax.ts';
+
+export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
+
+/** A path as a flat name, which is how a CSV header spells it: `req.ms`, `tags[0]`. */
+export const flatName = (path: Path): string =>
+  path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index === 0 ? step : `.${step}`)).join('');
+
+/** A name as a policy must spell it after `from`. */
+export const spelled = (name: string): string =>
+  /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
+
+/** Reads a path from a command line, where a name needs quotes only to keep a dot or a bracket in it. */
+export function parsePath(text: string): Path {
+  const steps = text.matchAll(/\[(\d+)\]|"([^"]*)"|`([^`]*)`|(?:(?!\[\d+\])[^.])+/g);
+  return [...steps].map(([bare, index, quoted, ticked]) => (index ? Number(index) : (quoted ?? ticked ?? bare)));
+}
+
+/** Reads the value at `path`, or else under its flat name. Undefined where a record has neither. */
+export function getter(path: Path): (record: object) => unknown {
+  const flat = flatName(path);
+  const own = (value: unknown, step: string | number): unknown =>
+    typeof value === 'object' && value !== null && Object.hasOwn(value, step)
+      ? (value as Record<string | number, unknown>)[step]
+      : undefined;
+  if (path.length === 1) return (record) => own(record, flat);
+  return (record) => path.reduce(own, record) ?? own(record, flat);
+}

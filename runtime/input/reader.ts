@@ -1,0 +1,161 @@
+import { Failure } from '../errors.ts';
+import type { Batch, Place } from './batch.ts';
+import { BatchBuilder, type Memory } from './builder.ts';
+import { isLineEnd } from './bytes.ts';
+import { MAX_RECORD_BYTES, NotLoaded, TOO_LONG } from './faults.ts';
+import type { Format } from './format.ts';
+import type { ReadPlan } from './plan.ts';
+import { recognise } from './recognise.ts';
+import { Window } from './window.ts';
+
+export interface ReaderOptions {
+  /** Takes each batch. When it returns, the memory of the batch `memory.batches - 1` before this one must be free. */
+  readonly emit: (batch: Batch) => void;
+  readonly memory?: Memory;
+  /** A batch ends at every multiple of so many records. */
+  readonly every?: number;
+  /** Records before this place, which an earlier reader of the same bytes reported, are passed over. */
+  readonly resume?: Place;
+  /** Sees every byte once. Before a batch is emitted, it has seen exactly those up to the batch's end. */
+  readonly consumed?: (bytes: Uint8Array) => void;
+}
+
+const PIECE_BYTES = 64 * 1024;
+const ONE_AT_A_TIME: Memory = { batches: 1, allocate: (bytes) => new ArrayBuffer(bytes) };
+
+/**
+ * Turns UTF-8 bytes, cut anywhere, into batches of events. It does no I/O and keeps no time. Its methods are
+ * asynchronous only to load libraries: await each before the next. They throw a `Failure` if the input as a whole
+ * cannot be read.
+ */
+export class Reader {
+  private readonly window = new Window();
+  private readonly builder: BatchBuilder;
+  private format: Format | undefined;
+  private resume: Place | undefined;
+  /** The rest of a line that is past the limit is being dropped. */
+  private dropping = false;
+  private records = 0;
+  /** Offsets in the input: how far `consumed` has seen, and where reading stood at the last flush. */
+  private seen = 0;
+  private flushedAt = -1;
+
+  constructor(
+    private readonly plan: ReadPlan,
+    private readonly options: ReaderOptions,
+  ) {
+    this.builder = new BatchBuilder(plan, this.window, options.memory ?? ONE_AT_A_TIME);
+    this.resume = options.resume;
+    this.limitBatch();
+  }
+
+  /** The bytes are not used after the promise settles. */
+  async push(bytes: Uint8Array): Promise<void> {
+    const { window } = this;
+    for (let from = 0; from < bytes.length; from += PIECE_BYTES) {
+      const piece = bytes.subarray(from, from + PIECE_BYTES);
+      if (window.room < piece.length) {
+        this.emitIfAny({ backlog: true });
+        this.reportConsumed();
+        window.makeRoom(piece.length);
+      }
+      window.append(piece);
+      await this.read(false);
+    }
+  }
+
+  /**
+   * Emits the records read so far. Returns true if whole lines are held back by an open quote; a second flush that
+   * finds the same quote open may give up on it.
+   */
+  async flush(): Promise<boolean> {
+    const { window } = this;
+    const again = this.flushedAt === window.offset + window.at;
+    if (again) await this.read(true);
+    this.emitIfAny();
+    const moved = this.flushedAt !== window.offset + window.at;
+    this.flushedAt = window.offset + window.at;
+    return moved && window.at < window.complete;
+  }
+
+  async end(): Promise<void> {
+    const { window, builder } = this;
+    const unterminated = window.end > 0 && !isLineEnd(window.bytes[window.end - 1]);
+    window.finish();
+    // A last record without a line end may be half written, so it goes in a batch of its own.
+    while (unterminated && window.at < window.end) {
+      this.emitIfAny();
+      builder.limit = 1;
+      if (!(await this.readOnce(false))) break;
+      if (window.at === window.end && builder.count > 0) this.emit({ unterminated });
+    }
+    await this.read(false);
+    builder.notes.push(...(this.format?.closingNotes() ?? []));
+    this.emitIfAny();
+  }
+
+  private async read(impatient: boolean): Promise<void> {
+    const { builder } = this;
+    while ((await this.readOnce(impatient)) && builder.count === builder.limit) this.emit({ backlog: true });
+  }
+
+  /** Reads until the batch is at its limit or more bytes are needed. False if nothing can be read yet. */
+  private async readOnce(impatient: boolean): Promise<boolean> {
+    const { window, builder, plan } = this;
+    for (;;) {
+      try {
+        if (!this.format) window.passByteOrderMark();
+        this.format ??= await recognise({ plan, window, builder });
+        if (!this.format && window.end > MAX_RECORD_BYTES) throw new Failure(`line ${window.line}: ${TOO_LONG}`);
+        if (!this.format || !this.passOver()) return false;
+        this.format.read(impatient);
+        if (builder.count < builder.limit && window.at >= window.complete) {
+          this.dropping = builder.refuseIfTooLong(window.end);
+        }
+        return true;
+      } catch (error) {
+        if (!(error instanceof NotLoaded)) throw error;
+        await error.loading;
+      }
+    }
+  }
+
+  /** Moves past bytes that are not to be read, and tells whether they are all behind. */
+  private passOver(): boolean {
+    const { window, resume } = this;
+    if (resume && resume.offset > window.offset + window.at) {
+      window.at = Math.min(resume.offset - window.offset, window.end);
+      if (window.offset + window.at < resume.offset) return false;
+      window.line = resume.line;
+    }
+    this.resume = undefined;
+    if (this.dropping) {
+      window.at = window.lineEnd();
+      this.dropping = window.at === window.end;
+    }
+    return !this.dropping;
+  }
+
+  private emitIfAny(closing: { backlog?: boolean } = {}): void {
+    if (this.builder.count > 0 || this.builder.notes.length > 0) this.emit(closing);
+  }
+
+  private emit({ backlog = false, unterminated = false }): void {
+    this.reportConsumed();
+    this.records += this.builder.count;
+    this.options.emit(this.builder.build({ backlog, unterminated }));
+    this.builder.begin();
+    this.limitBatch();
+  }
+
+  private limitBatch(): void {
+    const { every = Infinity } = this.options;
+    this.builder.limit = Math.min(this.builder.capacity, every - (this.records % every));
+  }
+
+  private reportConsumed(): void {
+    const { window } = this;
+    this.options.consumed?.(window.bytes.subarray(this.seen - window.offset, window.at));
+    this.seen = window.offset + window.at;
+  }
+}

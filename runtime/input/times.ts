@@ -1,0 +1,92 @@
+import { parseNumber } from '../../compiler/values/number.ts';
+import { TIME_FORMS, toTime } from '../../compiler/values/time.ts';
+import { MISSING } from '../engine/events.ts';
+import type * as Calendar from './calendar.ts';
+import { NotLoaded, Unreadable } from './faults.ts';
+
+/** Where the time is looked for, in this order, unless the policy or the user names its field. */
+export const TIME_NAMES = ['ts', 'time', 'timestamp', '@timestamp'];
+
+export const NO_TIME =
+  `found no ${TIME_NAMES.join(', ')} or other single field with a time; ` +
+  'name it with --time or "time from", or use the wall clock with --time arrival';
+
+export const arrivalTime = (): number => Date.now() * 1000;
+
+let loaded: typeof Calendar | undefined;
+
+/** Most input never needs the calendar library, which takes a while to load. */
+function calendar(): typeof Calendar {
+  if (!loaded) throw new NotLoaded(import('./calendar.ts').then((module) => (loaded = module)));
+  return loaded;
+}
+
+const NUMERIC_DATE = /^(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)/;
+const DATE_LIKE = /\d[/.-]\d\d?[/.-]\d|\d{8}T\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ /.-]+\d/i;
+const LONGEST_TIME = 80;
+
+const PLAUSIBLE_FROM = Date.UTC(2000, 0) * 1000;
+const DAY = 86_400_000_000;
+
+/** Whether a value, in a field that nobody named, could be an event's time. Numbers must be recent to qualify. */
+export function looksLikeTime(value: unknown): boolean {
+  if (typeof value === 'string' && parseNumber(value) === undefined) {
+    if (toTime(value) !== undefined) return true;
+    if (value.length > LONGEST_TIME || !DATE_LIKE.test(value)) return false;
+    return (['day', 'month'] as const).some((order) => new (calendar().Forms)(null).read(value, order) !== undefined);
+  }
+  const time = toTime(value);
+  return time !== undefined && time >= PLAUSIBLE_FROM && time < arrivalTime() + DAY;
+}
+
+/** Reads the times of one field of one input. May throw `NotLoaded`. */
+export class TimeReader {
+  /** Which comes first in a date like 01/02/2024, once a date of this input has shown it. */
+  private order: Calendar.Order | undefined;
+  private forms: Calendar.Forms | undefined;
+  private lastText = '';
+  private lastTime = MISSING;
+
+  constructor(readonly format: string | null) {}
+
+  /** Learns what it can from a time that is still to come. */
+  survey(text: string): void {
+    const [, first, separator, second] = NUMERIC_DATE.exec(text) ?? [];
+    if (Number(second) > 12 && Number(first) <= 12) this.order ??= 'month';
+    else if ((Number(first) > 12 && Number(second) <= 12) || separator === '.') this.order ??= 'day';
+  }
+
+  /** Microseconds, or MISSING for an empty value. Throws `Unreadable`. */
+  read(value: unknown): number {
+    if (value === this.lastText) return this.lastTime;
+    const text = typeof value === 'string' || (typeof value === 'number' && this.format) ? String(value).trim() : null;
+    const time = text === null ? toTime(value) : text === '' ? MISSING : this.readText(text);
+    if (time === undefined) {
+      throw new Unreadable(
+        this.format === null
+          ? `the time is not ${TIME_FORMS}, nor another known form; state its form with: time from NAME format "..."`
+          : `the time does not fit the format "${this.format}", in the years 1700 to 2249`,
+      );
+    }
+    if (typeof value === 'string') [this.lastText, this.lastTime] = [value, time];
+    return time;
+  }
+
+  private readText(text: string): number | undefined {
+    const standard = this.format === null ? toTime(text) : undefined;
+    if (standard !== undefined || text.length > LONGEST_TIME || !/\d/.test(text)) return standard;
+    this.forms ??= new (calendar().Forms)(this.format);
+    if (this.format !== null) return this.forms.read(text, 'day');
+
+    this.survey(text);
+    const time = this.forms.read(text, this.order ?? 'day');
+    const [, first, , second] = NUMERIC_DATE.exec(text) ?? [];
+    if (time !== undefined && this.order === undefined && first !== undefined && Number(first) !== Number(second)) {
+      throw new Unreadable(
+        'the date is ambiguous: the day or the month may come first; ' +
+          'state the order, as in: time from NAME format "dd/MM/yyyy HH:mm:ss"',
+      );
+    }
+    return time;
+  }
+}

@@ -1,0 +1,74 @@
+import type { Stream } from '../../compiler/policy.ts';
+import { toTime } from '../../compiler/values/time.ts';
+import type { Path } from '../../grammar/syntax.ts';
+import { encodeCell, UNUSABLE, type Events } from '../engine/events.ts';
+import { flatName, getter } from '../input/paths.ts';
+import { MAX_CHARACTERS, MAX_TEXTS } from '../input/texts.ts';
+import { arrivalTime } from '../input/times.ts';
+
+type Getter = (event: object) => unknown;
+
+/** A field is given under its own name, as in an INSERT, or else where the policy's `from` says. */
+function fieldGetter(name: string, path: Path): Getter {
+  // A class's getters count, but what every object inherits, such as `constructor`, does not.
+  const byName: Getter =
+    name in Object.prototype ? getter([name]) : (event) => (event as Record<string, unknown>)[name];
+  const byPath = getter(path);
+  return flatName(path) === name && path.length === 1 ? byName : (event) => byName(event) ?? byPath(event);
+}
+
+/** Turns one stream's event objects into cells, one event at a time. */
+export class EventEncoder {
+  private events: Events;
+  private readonly numbers = new Map<string, number>();
+  private characters = 0;
+  private readonly getTime: Getter;
+  private readonly getters: readonly Getter[];
+
+  constructor(private readonly stream: Stream) {
+    this.events = { cells: new Float64Array(1 + stream.inputs.length), texts: [], wide: new Map() };
+    this.getTime = fieldGetter('ts', stream.time?.path ?? ['ts']);
+    this.getters = stream.inputs.map(({ name, path }) => fieldGetter(name, path));
+  }
+
+  /** The result is good until the next call. */
+  encode(event: object): Events {
+    if (this.events.texts.length >= MAX_TEXTS || this.characters >= MAX_CHARACTERS) {
+      this.events = { ...this.events, texts: [] };
+      this.numbers.clear();
+      this.characters = 0;
+    }
+    const { events, getters } = this;
+    const time = this.getTime(event);
+    events.cells[0] = time === undefined || time === null ? arrivalTime() : (toTime(time) ?? UNUSABLE);
+    for (let index = 0; index < getters.length; index++) {
+      const { type } = this.stream.inputs[index];
+      const value = getters[index](event);
+      if (type === 'text' && typeof value === 'string')
+        events.cells[1 + index] = this.numbers.get(value) ?? this.addText(value, 1 + index);
+      else encodeCell(events, 1 + index, type, value);
+    }
+    return events;
+  }
+
+  private addText(text: string, cell: number): number {
+    encodeCell(this.events, cell, 'text', text);
+    const number = this.events.cells[cell];
+    if (number !== UNUSABLE) {
+      this.numbers.set(text, number);
+      this.characters += text.length;
+    }
+    return number;
+  }
+}
+
+/** An event as JSON, with the numbers that JSON lacks as text. */
+export function describeEvent(event: object): string {
+  const spell = (_: string, value: unknown): unknown =>
+    typeof value === 'bigint' || (typeof value === 'number' && !Number.isFinite(value)) ? String(value) : value;
+  try {
+    return JSON.stringify(event, spell) ?? '';
+  } catch (error) {
+    return `(not expressible as JSON: ${(error as Error).message})`;
+  }
+}

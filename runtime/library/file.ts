@@ -1,0 +1,181 @@
+import { NOT_TAKEN, REFUSED } from '../../compiler/emit-js/contract.ts';
+import type { Compiled } from '../../compiler/index.ts';
+import type { Stream } from '../../compiler/policy.ts';
+import { Failure, UsageError } from '../errors.ts';
+import { toSeq } from '../input/builder.ts';
+import { findStream } from '../input/plan.ts';
+import { DEFAULT_SOURCE, describeGap, expectedOf, Ledger, positionOf } from '../load/ledger.ts';
+import { Schedule, type Every } from '../load/schedule.ts';
+import { advance } from '../read/advance.ts';
+import { read } from '../read/read.ts';
+import type { SqlValue, Store } from '../store/store.ts';
+import { describeEvent, EventEncoder } from './encoder.ts';
+
+/** ISO 8601, an epoch number in seconds, milliseconds, microseconds or nanoseconds, or a `Date`. */
+export type Time = string | number | bigint | Date;
+
+export type Row = Record<string, SqlValue>;
+
+export interface PutOptions {
+  /** The sender's name. */
+  readonly source?: string;
+  /** The sender's number for this event. One that is not above the last is skipped, and a gap throws. */
+  readonly seq?: number | bigint;
+  readonly allowGaps?: boolean;
+}
+
+/** `not taken`: the event did not pass the stream's `where`. `skipped`: its number had been applied before. */
+export type Outcome = 'counted' | 'not taken' | 'skipped';
+
+/** An event was not counted. It is kept in `_precomputing_rejects`, and the file can still be used. */
+export class UnusableEvent extends Failure {
+  override readonly name: string = 'UnusableEvent';
+
+  constructor(
+    message: string,
+    readonly field: string,
+  ) {
+    super(message);
+  }
+}
+
+interface Inlet {
+  readonly stream: Stream;
+  readonly index: number;
+  readonly encoder: EventEncoder;
+}
+
+const NO_OPTIONS: PutOptions = {};
+
+/** A file with the Engine running on it. */
+export class PrecomputedFile {
+  private readonly ledger: Ledger;
+  private readonly schedule: Schedule | undefined;
+  private readonly inlets = new Map<string, Inlet>();
+  private readonly outcome = new Uint16Array(1);
+  private closed = false;
+
+  /** Use `open`. */
+  constructor(
+    private readonly store: Store,
+    private readonly compiled: Compiled,
+    every: Every | 'manual',
+  ) {
+    this.ledger = new Ledger(store, compiled);
+    // The ledger remembers a checkpoint that failed on a timer, and throws it at the next call.
+    if (every !== 'manual')
+      this.schedule = new Schedule(
+        every,
+        () => this.write(),
+        () => {},
+      );
+  }
+
+  /** Counts an event: an object with `ts` (now, if left out) and the stream's fields. Throws `UnusableEvent`. */
+  put(stream: string, event: object, options: PutOptions = NO_OPTIONS): Outcome {
+    const { ledger } = this;
+    this.checkOpen();
+    const { engine } = ledger;
+    const inlet = this.inlets.get(stream) ?? this.addInlet(stream);
+    if (typeof event !== 'object' || event === null) throw new UsageError('put needs a stream and an object');
+    const sender = ledger.sender(options.source ?? DEFAULT_SOURCE, options.seq !== undefined);
+    let { seq } = sender;
+    if (sender.numbered) {
+      seq = toSeq(options.seq);
+      if (Number.isNaN(seq)) throw new UsageError(`seq must be a whole number from 0 to ${Number.MAX_SAFE_INTEGER}`);
+      if (seq <= sender.seq) return 'skipped';
+      if (seq > expectedOf(sender) && !options.allowGaps)
+        throw new Failure(`${describeGap(sender, seq)}; send them, or pass allowGaps`);
+    }
+
+    const events = inlet.encoder.encode(event);
+    engine.apply(inlet.index, events, 0, 1, this.outcome);
+    const outcome = this.outcome[0];
+    const refusal = outcome >= REFUSED ? engine.refusal(inlet.index, outcome) : undefined;
+    sender.seq = seq;
+    ledger.dirty = true;
+    if (refusal) {
+      const input = describeEvent(event);
+      ledger.reject({ source: sender.source, line: null, stream: inlet.stream.name, reason: refusal.message, input });
+    } else if (outcome !== NOT_TAKEN) {
+      sender.events++;
+      sender.newest = Math.max(sender.newest, events.cells[0]);
+    }
+    if (ledger.full) this.write();
+    else this.schedule?.added(1, false);
+    if (refusal) throw new UnusableEvent(refusal.message, refusal.field);
+    return outcome === NOT_TAKEN ? 'not taken' : 'counted';
+  }
+
+  /** Resolves once every event so far is safely in the file. */
+  async checkpoint(): Promise<void> {
+    this.write();
+  }
+
+  /** The last number of a source that is in the file; for a source without numbers, how many events it has counted. */
+  position(source: string = DEFAULT_SOURCE): number {
+    this.checkOpen();
+    const sender = this.ledger.stored(source);
+    return sender ? positionOf(sender) : 0;
+  }
+
+  /** The current rows of an answer or view, those that equal `where` if it is given, or the rows of a SELECT. */
+  get<T = Row>(nameOrSql: string, where?: Readonly<Record<string, SqlValue>>): T[] {
+    this.write();
+    const { columns, rows } = read(this.store, this.compiled, nameOrSql, where);
+    const objects: T[] = [];
+    for (const row of rows) objects.push(toObject(columns, row) as T);
+    return objects;
+  }
+
+  /** Moves the clock of one stream, or of all, forward without an event. */
+  advance(time: Time, stream?: string): void {
+    this.write();
+    advance(this.store, this.compiled, time, stream);
+    this.ledger.restartEngine();
+  }
+
+  /** The bytes of a SQLite file with every event so far. */
+  async export(): Promise<Uint8Array> {
+    this.write();
+    return this.store.serialize();
+  }
+
+  /** Writes what is waiting and lets go of the file. Closing twice is harmless. */
+  async close(): Promise<void> {
+    if (this.closed) return;
+    try {
+      this.write();
+    } finally {
+      this.closed = true;
+      this.store.close();
+    }
+  }
+
+  private addInlet(name: string): Inlet {
+    const { policy } = this.compiled;
+    const stream = findStream(policy, String(name));
+    const inlet = { stream, index: policy.streams.indexOf(stream), encoder: new EventEncoder(stream) };
+    this.inlets.set(name, inlet);
+    return inlet;
+  }
+
+  private write(): void {
+    this.checkOpen();
+    if (!this.ledger.dirty) return;
+    this.schedule?.reset();
+    this.ledger.checkpoint();
+  }
+
+  private checkOpen(): void {
+    if (this.closed) throw new UsageError(`${this.store.path} has been closed`);
+  }
+}
+
+function toObject(columns: readonly string[], values: readonly SqlValue[]): Row {
+  // Assigning to this one name would not make a property.
+  if (columns.includes('__proto__')) return Object.fromEntries(columns.map((name, index) => [name, values[index]]));
+  const row: Row = {};
+  for (let index = 0; index < columns.length; index++) row[columns[index]] = values[index];
+  return row;
+}

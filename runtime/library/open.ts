@@ -1,0 +1,38 @@
+import { existsSync } from 'node:fs';
+import { compile, type Compiled } from '../../compiler/index.ts';
+import { UsageError } from '../errors.ts';
+import { parseEvery } from '../load/schedule.ts';
+import { ensureSchema } from '../store/schema.ts';
+import { openStore } from '../store/sqlite.ts';
+import { PrecomputedFile } from './file.ts';
+
+export interface OpenOptions {
+  /** The policy's text, or what `compile` made of it. An existing file brings its own. */
+  readonly policy?: string | Compiled;
+  /** With `normal`, a power cut can undo the last checkpoints. The default is `full`. */
+  readonly sync?: 'full' | 'normal';
+  /** When events are written: after a time such as `'100ms'` (the default), a number of events, or `'manual'`. */
+  readonly every?: string | number;
+}
+
+/** Starts the Engine on a file, which is made if it is missing. `:memory:` is a file that is never saved. */
+export async function open(
+  path: string,
+  { policy, sync = 'full', every = '100ms' }: OpenOptions = {},
+): Promise<PrecomputedFile> {
+  if (typeof path !== 'string' || path === '') throw new UsageError('open needs the path of a file');
+  if (sync !== 'full' && sync !== 'normal') throw new UsageError(`sync must be "full" or "normal"`);
+  if (policy !== undefined && typeof policy !== 'string' && !policy?.program) {
+    throw new UsageError("policy must be a policy's text; read its file with the encoding 'utf8'");
+  }
+  const schedule = every === 'manual' ? every : parseEvery(every);
+  const compiled = typeof policy === 'string' ? compile(policy) : policy;
+  if (!compiled && !existsSync(path)) throw new UsageError(`${path}: no such file; to make it, pass its policy`);
+  const store = openStore(path, { access: 'engine', sync });
+  try {
+    return new PrecomputedFile(store, ensureSchema(store, compiled), schedule);
+  } catch (error) {
+    store.close();
+    throw error;
+  }
+}

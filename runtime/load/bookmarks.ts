@@ -1,0 +1,132 @@
+// How far each named file has been read. A file is known by its content, so it may be renamed, copied or compressed.
+import { Failure } from '../errors.ts';
+import type { Place } from '../input/batch.ts';
+import { isLineEnd } from '../input/bytes.ts';
+import type { Chunks } from '../input/decode.ts';
+import type { ReadPlan } from '../input/plan.ts';
+import type { Store } from '../store/store.ts';
+import { Fingerprinter, HEAD_BYTES, type Fingerprint } from './fingerprint.ts';
+
+/** A file that keeps growing leaves a bookmark per run, so that its older copies are known too, up to so many. */
+const KEPT_PER_FILE = 1000;
+
+export interface Bookmark extends Place, Fingerprint {
+  /** Where no line end followed the last record: where that record began, and whether it was usable. */
+  readonly tail: (Place & { readonly counted: boolean }) | null;
+  /** As `Intake` has it. */
+  readonly unnumbered: number;
+}
+
+export interface Resumption extends Place {
+  readonly unnumbered: number;
+}
+
+/** The same content counts once per load. */
+function loadKey({ targets, numbered }: ReadPlan, source: string): string {
+  const presets = targets.flatMap(({ fields }) =>
+    fields.flatMap(({ name, preset }) => (preset === null ? [] : [[name, preset]])),
+  );
+  return JSON.stringify({
+    streams: targets.map(({ name }) => name),
+    set: presets,
+    source: numbered ? source : undefined,
+  });
+}
+
+/** The bookmarks of one run over one file. */
+export class Bookmarks {
+  private readonly load: string;
+  private id: number | null = null;
+
+  constructor(
+    private readonly store: Store,
+    private readonly path: string,
+    plan: ReadPlan,
+    source: string,
+  ) {
+    this.load = loadKey(plan, source);
+  }
+
+  /**
+   * Finds the longest start of the content that has been loaded. `changed` means that there is none, though a loaded
+   * file began the same way. Throws a `Failure` if a line that was counted has grown since.
+   */
+  async find(chunks: Chunks): Promise<Resumption | 'changed' | undefined> {
+    const fingerprinter = new Fingerprinter();
+    let lengths = this.lengths('length <= ?', [HEAD_BYTES]);
+    let headKnown = false;
+    let familiar = false;
+    let found: Bookmark | undefined;
+    let following: number | undefined;
+    reading: for await (let chunk of chunks) {
+      while (chunk.length > 0) {
+        if (found?.offset === fingerprinter.length) following = chunk[0];
+        const stop = lengths.at(-1) ?? (headKnown ? undefined : HEAD_BYTES);
+        if (stop === undefined) break reading;
+        const step = chunk.subarray(0, stop - fingerprinter.length);
+        fingerprinter.add(step);
+        chunk = chunk.subarray(step.length);
+        if (fingerprinter.length < stop) continue;
+        lengths.pop();
+        const match = this.lookUp(stop, fingerprinter.value);
+        if (match) [found, following] = [match, undefined];
+        if (stop === HEAD_BYTES) {
+          lengths = this.lengths('head = ? AND length > ?', [fingerprinter.value.head, HEAD_BYTES]);
+          headKnown = true;
+          familiar = lengths.length > 0;
+        }
+      }
+    }
+    if (!found) return familiar ? 'changed' : undefined;
+    const { tail, unnumbered } = found;
+    if (!tail || following === undefined || isLineEnd(following))
+      return { offset: found.offset, line: found.line, unnumbered };
+    if (!tail.counted) return { offset: tail.offset, line: tail.line, unnumbered };
+    throw new Failure(
+      `line ${tail.line} had no line end when it was counted, and it has grown since, so a part of it was counted as a ` +
+        `whole event; to go on from the next line: tail -n +${found.line + 1} ${this.path} | precomputing put ..., with ` +
+        '--columns if the file has a header',
+    );
+  }
+
+  /** Longest first. */
+  private lengths(condition: string, parameters: (string | number)[]): number[] {
+    const sql = `SELECT DISTINCT length FROM _precomputing_inputs WHERE load = ? AND ${condition} ORDER BY length DESC`;
+    return [...this.store.prepare(sql).rows([this.load, ...parameters])].map(([length]) => Number(length));
+  }
+
+  private lookUp(offset: number, { head, crc }: Fingerprint): Bookmark | undefined {
+    const row = this.store
+      .prepare(
+        `SELECT line, unnumbered, tail_start, tail_line, tail_counted FROM _precomputing_inputs
+         WHERE load = ? AND head = ? AND length = ? AND crc = ?`,
+      )
+      .row([this.load, head, offset, crc]) as [number, number, number | null, number, number] | undefined;
+    if (!row) return undefined;
+    const [line, unnumbered, tailStart, tailLine, counted] = row;
+    const tail = tailStart === null ? null : { offset: tailStart, line: tailLine, counted: counted === 1 };
+    return { offset, line, head, crc, unnumbered, tail };
+  }
+
+  /** Call it inside the checkpoint that holds the events up to the bookmark. */
+  write({ head, offset, crc, line, unnumbered, tail }: Bookmark): void {
+    const { store, load } = this;
+    if (this.id === null) {
+      store
+        .prepare(
+          `DELETE FROM _precomputing_inputs WHERE id IN
+           (SELECT id FROM _precomputing_inputs WHERE load = ? AND head = ? ORDER BY id DESC LIMIT -1 OFFSET ${KEPT_PER_FILE})`,
+        )
+        .run([load, head]);
+    }
+    const tailColumns = tail ? [tail.offset, tail.line, Number(tail.counted)] : [null, null, null];
+    const row = store
+      .prepare(
+        `INSERT OR REPLACE INTO _precomputing_inputs
+         (id, load, path, head, length, crc, line, unnumbered, tail_start, tail_line, tail_counted)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+      )
+      .row([this.id, load, this.path, head, offset, crc, line, unnumbered, ...tailColumns]);
+    this.id = Number(row![0]);
+  }
+}

@@ -1,0 +1,78 @@
+// Bytes from a file, a pipe or a terminal, unpacked and as UTF-8.
+import { readSync } from 'node:fs';
+import { setImmediate } from 'node:timers/promises';
+import { Failure } from '../errors.ts';
+import { peek, toUtf8, type Chunks } from '../input/decode.ts';
+
+export interface Origin {
+  readonly fd: number;
+  /** A `named file` is read from its start, and a `file` from where it stands. Reading a pipe or terminal closes it. */
+  readonly kind: 'named file' | 'file' | 'pipe' | 'terminal';
+  readonly encoding?: string;
+}
+
+const CHUNK_BYTES = 256 * 1024;
+const GZIP_MARK = [0x1f, 0x8b];
+
+/** An abort ends the chunks early, maybe with an error about the bytes that it cut off. */
+export async function openChunks(origin: Origin, signal?: AbortSignal): Promise<Chunks> {
+  const raw =
+    origin.kind === 'pipe' || origin.kind === 'terminal' ? readLive(origin, signal) : readFile(origin, signal);
+  const [head, chunks] = await peek(raw, (bytes) => bytes.length > (bytes[0] === GZIP_MARK[0] ? 1 : 0));
+  const zipped = GZIP_MARK.every((byte, index) => head[index] === byte);
+  return toUtf8(zipped ? gunzip(chunks) : chunks, origin.encoding);
+}
+
+async function* readFile({ fd, kind }: Origin, signal?: AbortSignal): Chunks {
+  const buffer = new Uint8Array(CHUNK_BYTES);
+  for (let position = 0; !signal?.aborted;) {
+    const size = readSync(fd, buffer, 0, buffer.length, kind === 'named file' ? position : null);
+    if (size === 0) return;
+    position += size;
+    yield buffer.subarray(0, size);
+    // Lets timers and signals through.
+    await setImmediate();
+  }
+}
+
+/** Reads without blocking, since a thread that is stuck in a read cannot be stopped, and into one buffer. */
+async function* readLive({ fd, kind }: Origin, signal?: AbortSignal): Chunks {
+  const buffer = new Uint8Array(CHUNK_BYTES);
+  let deliver: (size: number | Error) => void = () => {};
+  const callback = (size: number): boolean => (deliver(size), false);
+  const options = { fd, readable: true, writable: false, onread: { buffer, callback } };
+  const socket =
+    kind === 'terminal'
+      ? new (await import('node:tty')).ReadStream(fd, options)
+      : new (await import('node:net')).Socket(options);
+  let last: 0 | Error | undefined;
+  const finish = (error?: unknown): void => deliver((last ??= error instanceof Error ? error : 0));
+  socket.on('end', finish).on('error', finish);
+  signal?.addEventListener('abort', finish);
+  try {
+    while (!signal?.aborted) {
+      const size = last ?? (await new Promise<number | Error>((resolve) => ((deliver = resolve), socket.resume())));
+      if (size instanceof Error) throw size;
+      if (size === 0) return;
+      yield buffer.subarray(0, size);
+    }
+  } finally {
+    signal?.removeEventListener('abort', finish);
+    socket.destroy();
+  }
+}
+
+async function* gunzip(chunks: Chunks): Chunks {
+  const [{ createGunzip }, { pipeline }] = await Promise.all([import('node:zlib'), import('node:stream')]);
+  async function* copies(): Chunks {
+    for await (const chunk of chunks) yield chunk.slice();
+  }
+  try {
+    yield* pipeline(copies(), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    throw code?.startsWith('Z_')
+      ? new Failure(`the gzip data is damaged or cut short (${message})`, { cause: error })
+      : error;
+  }
+}

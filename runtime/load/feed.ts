@@ -1,0 +1,93 @@
+// Where input is parsed: on this thread, or on a second one while this one counts and writes.
+import { fstatSync, statSync } from 'node:fs';
+import { Worker } from 'node:worker_threads';
+import { Failure, UsageError } from '../errors.ts';
+import type { Batch, Rows } from '../input/batch.ts';
+import type { Fingerprint } from './fingerprint.ts';
+import type { Job, Take } from './pump.ts';
+
+export interface Feed {
+  /** Settles when every batch of the input has been taken, or `take` has thrown. One input at a time. */
+  read(job: Job, take: Take): Promise<void>;
+  /** Stops reading. What has been received is still taken. */
+  stop(): void;
+  close(): void;
+}
+
+/** Below this, parsing takes less time than a thread takes to start. */
+const SMALL_INPUT_BYTES = 1024 * 1024;
+
+export const STDIN = '-';
+
+/** Call this before loading anything heavy, so that the thread starts meanwhile. A pipe may bring any amount. */
+export function startFeed(inputs: readonly string[]): Feed {
+  let size = 0;
+  for (const path of inputs) {
+    const stats = path === STDIN ? fstatSync(0) : statSync(path, { throwIfNoEntry: false });
+    size += stats?.isFIFO() || stats?.isSocket() ? Infinity : (stats?.size ?? 0);
+  }
+  return size < SMALL_INPUT_BYTES ? inlineFeed() : workerFeed();
+}
+
+export function inlineFeed(): Feed {
+  const aborter = new AbortController();
+  const stop = (): void => aborter.abort();
+  return { read: async (job, take) => (await import('./pump.ts')).pump(job, take, aborter.signal), stop, close: stop };
+}
+
+/** So many batches may be on their way, which lets parsing go on through a checkpoint. */
+export const BATCHES_IN_FLIGHT = 12;
+
+export type ToWorker = { readonly job: Job; readonly taken: Int32Array } | 'stop';
+
+export type FromWorker =
+  /** `rows` is left out where it is the same shared memory as BATCHES_IN_FLIGHT batches before. */
+  | { readonly batch: Omit<Batch, 'rows'> & { readonly rows?: Rows }; readonly fingerprint: Fingerprint | undefined }
+  | { readonly done: true }
+  | { readonly failed: unknown; readonly name?: string };
+
+function workerFeed(): Feed {
+  const worker = new Worker(new URL('./input-worker.js', import.meta.url), {
+    // Parsing leaves little garbage, and the default would let tens of megabytes of it pile up.
+    resourceLimits: { maxYoungGenerationSizeMb: 4 },
+  });
+  const crashed = new Promise<never>((_, reject) => worker.once('error', reject));
+  crashed.catch(() => {});
+  return {
+    read: (job, take) => Promise.race([readOn(worker, job, take), crashed]),
+    stop: () => worker.postMessage('stop' satisfies ToWorker),
+    close: () => void worker.terminate(),
+  };
+}
+
+async function readOn(worker: Worker, job: Job, take: Take): Promise<void> {
+  const taken = new Int32Array(new SharedArrayBuffer(4));
+  const pool: Rows[] = [];
+  const queue: FromWorker[] = [];
+  let wake = (): void => {};
+  const receive = (message: FromWorker): void => (queue.push(message), wake());
+  worker.on('message', receive);
+  worker.postMessage({ job, taken } satisfies ToWorker);
+  try {
+    for (let turn = 0; ; turn = (turn + 1) % BATCHES_IN_FLIGHT) {
+      if (queue.length === 0) await new Promise<void>((resolve) => (wake = resolve));
+      // A port that never runs dry would keep timers and signals waiting.
+      await new Promise(setImmediate);
+      const message = queue.shift()!;
+      if ('done' in message) return;
+      if ('failed' in message) throw revived(message);
+      const rows = (pool[turn] = message.batch.rows ?? pool[turn]);
+      take({ ...message.batch, rows }, message.fingerprint);
+      Atomics.add(taken, 0, 1);
+      Atomics.notify(taken, 0);
+    }
+  } finally {
+    worker.off('message', receive);
+  }
+}
+
+/** An error loses its class between threads. */
+function revived({ failed, name }: { failed: unknown; name?: string }): unknown {
+  const Class = name === 'UsageError' ? UsageError : name === 'Failure' ? Failure : undefined;
+  return Class ? new Class((failed as Error).message) : failed;
+}

@@ -1,0 +1,41 @@
+import { excerpt } from '../input/faults.ts';
+
+const CAUSES_LISTED = 20;
+const LINES_LISTED = 5;
+
+/** The rejected records of one input that share a reason. */
+export interface Cause {
+  readonly input: string;
+  readonly reason: string;
+  count: number;
+  /** The first few. */
+  readonly lines: number[];
+  readonly example: string;
+}
+
+/** What became of a load's records. Its size does not grow with theirs. */
+export class Tally {
+  /** Counted by at least one stream. */
+  counted = 0;
+  /** Counted in the answers, but too old for every rollup. */
+  tooOld = 0;
+  /** Passed no stream's `where`. */
+  notTaken = 0;
+  /** Their numbers had been applied before. */
+  skipped = 0;
+  /** Numbers that never came, with gaps allowed. */
+  missing = 0;
+  /** Unreadable, or refused by a stream. */
+  rejected = 0;
+  readonly causes: Cause[] = [];
+
+  explain(input: string, line: number, reason: string, text: string): void {
+    const known = this.causes.find((cause) => cause.reason === reason && cause.input === input);
+    if (known) {
+      known.count++;
+      if (known.lines.length < LINES_LISTED) known.lines.push(line);
+    } else if (this.causes.length < CAUSES_LISTED) {
+      this.causes.push({ input, reason, count: 1, lines: [line], example: excerpt(text) });
+    }
+  }
+}
