@@ -33,8 +33,10 @@ export interface InputField extends Field {
 }
 
 export interface ComputedField extends Field {
-  /** Over the variables named after inputs and earlier computed fields. */
+  /** Over the variables named after the inputs, and `ts`. */
   readonly expr: Expr;
+  /** For an integer key: true where its formula gives a number that it cannot hold. */
+  readonly isNotWhole?: Expr;
 }
 
 export interface Windows {
@@ -68,7 +70,8 @@ export interface Answer extends Named {
   readonly definition: string;
   readonly aggregate: Aggregate;
   readonly field: Field | null;
-  readonly where: Expr | null;
+  /** Answers with the same `identity` have the same condition. */
+  readonly where: { readonly condition: Expr; readonly identity: string } | null;
   readonly by: readonly Field[];
   readonly period: Period | null;
 }

@@ -23,6 +23,9 @@
   const CLAUSE_WORDS = ['text', 'integer', 'real', 'optional', 'from', 'format', 'quantiles', 'memory', 'warmup', 'keep'];
   const TYPE_WORDS = { int: 'integer', bigint: 'integer', float: 'real', double: 'real', number: 'real', string: 'text' };
 
+  // Peggy needs the braces in a block of code to balance.
+  const [OPEN, CLOSE] = '{}';
+
   let construct = 'stream';
   let nesting = 0;
 
@@ -51,7 +54,8 @@
 
 Policy = _ @(@Declaration _ (";" _)?)*
 
-Declaration = Stream / Answer / StrayTopLevel
+// The rules that only fail are followed by a dot, so that Peggy sees that each repetition takes some input.
+Declaration = Stream / Answer / StrayTopLevel .
 
 StrayTopLevel
   = word:Word {
@@ -65,14 +69,14 @@ StrayTopLevel
 Stream
   = "stream"i End &{ return (construct = 'stream'); } name:OwnName where:(_ "where"i End @NeedExpression)?
     open:OpenBrace _ lines:(@Line _ ([;,] _)?)* close:"}"? {
-      if (!close) fail(`stream "${name.text}" is never closed`, open, 'add "}" after its last line');
+      if (!close) fail(`stream "${name.text}" is never closed`, open, `add "${CLOSE}" after its last line`);
       return { kind: 'stream', name, where, lines };
     }
 
 OpenBrace
   = _ @("{" { return span(); })
   / _ ("exact"i / "from"i _ "logs"i) End { fail('exact and log streams are not supported', span(), 'remove this'); }
-  / "" { expected('"{"'); }
+  / "" { expected(`"${OPEN}"`); }
 
 Line
   = &(word:Word &{ return LINE_WORDS.includes(word.toLowerCase()) && (construct = word.toLowerCase()); })
@@ -84,7 +88,7 @@ Line
       const hint = suggest(word, [...LINE_WORDS, ...CLAUSE_WORDS], `a line starts with one of ${LINE_WORDS.join(', ')}`);
       fail(`unknown word "${word}"`, span(), type ? `did you mean "${type}"?` : hint);
     }
-  / !("}" / Word) &. { expected('another line or "}"'); }
+  / !("}" / Word) (&. { expected(`another line or "${CLOSE}"`); }) .
 
 Field
   = role:$("key"i / "value"i / "field"i) End name:OwnName list:(_ @FieldClause)* expression:(_ "=" @NeedExpression)? {

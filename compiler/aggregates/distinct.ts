@@ -1,0 +1,34 @@
+// HyperLogLog, read with Ertl's improved estimator, which needs no correction for small sets.
+import { floorDivide, remainder, subtract } from '../ir/arithmetic.ts';
+import { bitLength, hash, WORD } from '../ir/hash.ts';
+import { greater } from '../ir/logic.ts';
+import type { Aggregate } from './aggregate.ts';
+
+const REGISTER_BITS = 13;
+const REGISTERS = 2 ** REGISTER_BITS;
+
+/** What the empty registers weigh, by their share `_empty`. Further terms vanish once one register is in use. */
+const EMPTY_WEIGHT_SQL = [
+  '_empty',
+  ...Array.from({ length: REGISTER_BITS + 6 }, (_, k) => `pow(_empty, ${2 ** (k + 1)}) * ${2 ** k}`),
+].join(' + ');
+
+export const distinct: Aggregate = {
+  name: 'distinct',
+  takes: 'field',
+  slots: () => [],
+  sketch: ({ name, value }) => ({
+    name: `registers_${name}`,
+    description: `the HyperLogLog registers of ${name}`,
+    digest: hash(value, REGISTER_BITS),
+    cell: (digest) => floorDivide(digest, WORD),
+    ofOneEvent: (digest) => subtract(33, bitLength(remainder(digest, WORD))),
+    merge: greater,
+  }),
+  read: (_summary, _measure, cells) =>
+    cells(
+      (from) => `(SELECT CAST(round(${REGISTERS} / ln(4) / (_filled + ${EMPTY_WEIGHT_SQL})) AS INTEGER)
+  FROM (SELECT 1 - count(*) / ${REGISTERS}.0 AS _empty, total(pow(2, -_value)) / ${REGISTERS} AS _filled ${from}))`,
+      'whole',
+    ),
+};

@@ -1,0 +1,93 @@
+import { Mistake, suggest } from '../../grammar/diagnostics.ts';
+import type { AnswerDeclaration, Name } from '../../grammar/syntax.ts';
+import type { Aggregate } from '../aggregates/aggregate.ts';
+import { aggregateNamed, AGGREGATES } from '../aggregates/index.ts';
+import type { Answer, Field, Period } from '../policy.ts';
+import { PERIODS } from '../rules/grid.ts';
+import type { Fields } from './fields.ts';
+import { meaningOf } from './fingerprint.ts';
+import { declared, findNamed, resolveName } from './names.ts';
+
+const SYNONYMS = new Map(
+  Object.entries({ mean: 'avg', average: 'avg', median: 'p50', total: 'sum', unique: 'distinct' }),
+);
+
+function checkAggregate({ text, span }: Name): Aggregate {
+  const word = text.toLowerCase();
+  const aggregate = aggregateNamed(word);
+  if (aggregate) return aggregate;
+  throw new Mistake(
+    `unknown function "${text}"`,
+    span,
+    suggest(
+      SYNONYMS.get(word) ?? word,
+      AGGREGATES.map(({ name }) => name),
+    ),
+  );
+}
+
+/** Says so where the name exists in another role. */
+function fieldInRole(all: readonly Field[], name: Name, role: Field['role'], need: string): Field {
+  const other = findNamed(all, name.text);
+  if (other && other.role !== role)
+    throw new Mistake(
+      `"${other.name}" is a ${other.role}, but ${need}`,
+      name.span,
+      `declare it as: ${role} ${other.name}`,
+    );
+  return resolveName(
+    all.filter((field) => field.role === role),
+    name,
+    role,
+  );
+}
+
+function checkField({ field, stream }: AnswerDeclaration, aggregate: Aggregate, all: readonly Field[]): Field | null {
+  if (field)
+    return aggregate.takes === 'number'
+      ? fieldInRole(all, field, 'value', `${aggregate.name}() needs a value`)
+      : resolveName(all, field, 'field');
+  if (aggregate.takes === 'events') return null;
+  const example = all.find(({ role }) => role === 'value')?.name ?? 'VALUE';
+  throw new Mistake(
+    `${aggregate.name}() needs to know of what`,
+    stream.span,
+    `for example: ${aggregate.name}(${stream.text}.${example})`,
+  );
+}
+
+function checkPeriod({ text, span }: Name): Period {
+  const word = text.toLowerCase();
+  if (Object.hasOwn(PERIODS, word)) return word as Period;
+  const hint = `choose from ${Object.keys(PERIODS).join(', ')}; other lengths are rollups`;
+  throw new Mistake(`unknown period "${text}"`, span, suggest(word, Object.keys(PERIODS), hint));
+}
+
+export function checkAnswer(declaration: AnswerDeclaration, fields: Fields, source: string): Answer {
+  const { where, per } = declaration;
+  const aggregate = checkAggregate(declaration.aggregate);
+  const field = checkField(declaration, aggregate, fields.all);
+  const by = (declaration.by ?? []).map((name, index, names) => {
+    const key = fieldInRole(fields.all, name, 'key', '"by" takes keys');
+    const isRepeat = names.slice(0, index).some(({ text }) => findNamed([key], text));
+    if (isRepeat) throw new Mistake(`"${key.name}" is given twice`, name.span, 'remove one of them');
+    return key;
+  });
+  const period = per ? checkPeriod(per) : null;
+  const filter = where ? source.slice(where.span.start, where.span.end) : null;
+  const definition = [
+    `${aggregate.name}(${declaration.stream.text}${field ? `.${field.name}` : ''})`,
+    filter && `where ${filter.replace(/\s+/g, ' ')}`,
+    by.length > 0 && `by ${by.map(({ name }) => name).join(', ')}`,
+    period && `per ${period}`,
+  ];
+  return {
+    ...declared(declaration.name),
+    definition: definition.filter(Boolean).join(' '),
+    aggregate,
+    field,
+    where: where ? { condition: fields.checker().condition(where), identity: meaningOf(where) } : null,
+    by,
+    period,
+  };
+}

@@ -1,0 +1,224 @@
+import { Mistake, suggest } from '../../grammar/diagnostics.ts';
+import { MAX_NESTING } from '../../grammar/parse.ts';
+import type { ArithmeticOperator, Expression, Path, Span } from '../../grammar/syntax.ts';
+import { aggregateNamed } from '../aggregates/index.ts';
+import { add, divide, multiply, negate, remainder, subtract } from '../ir/arithmetic.ts';
+import { convert, truncate } from '../ir/convert.ts';
+import { type Expr, isLiteral, literal } from '../ir/expr.ts';
+import { and, cases, compare, isIn, isNull, not, or } from '../ir/logic.ts';
+import { concatenate, like } from '../ir/text.ts';
+import { LARGEST_REAL, parseNumber } from '../values/number.ts';
+import { FUNCTIONS } from './functions.ts';
+
+/** `nesting` is how deep the reference already is. */
+export type Resolve = (path: Path, span: Span, nesting: number) => Expr;
+
+const ARITHMETIC: Record<ArithmeticOperator, (a: Expr, b: Expr) => Expr> = {
+  '+': add,
+  '-': subtract,
+  '*': multiply,
+  '/': divide,
+  '%': remainder,
+};
+
+/** Functions expand into several levels each, and SQLite allows an expression 1,000. */
+const MAX_EXPANDED_DEPTH = 2 * MAX_NESTING;
+const MAX_ROUNDING_DIGITS = 15;
+
+/** Types an expression and lowers it to primitives. */
+export class ExpressionChecker {
+  constructor(
+    private readonly resolve: Resolve,
+    private nesting = 0,
+  ) {}
+
+  any(node: Expression): Expr {
+    const expr = ++this.nesting <= MAX_NESTING ? this.lower(node) : undefined;
+    this.nesting--;
+    if (expr && expr.depth <= MAX_EXPANDED_DEPTH) return expr;
+    throw new Mistake(
+      `an expression is limited to ${MAX_NESTING} levels`,
+      node.span,
+      'make it simpler; IN can stand for a long run of OR',
+    );
+  }
+
+  number(node: Expression): Expr {
+    const expr = this.any(node);
+    if (expr.type !== 'text' || isLiteral(expr, null)) return asNumber(expr);
+    throw new Mistake(
+      'this is text, but a number is needed',
+      node.span,
+      'declare the field as real or integer, or write CAST(... AS real)',
+    );
+  }
+
+  text(node: Expression): Expr {
+    return asText(this.any(node), node.span);
+  }
+
+  condition(node: Expression): Expr {
+    const expr = this.any(node);
+    if (expr.type === 'boolean' || isLiteral(expr, null)) return convert(expr, 'boolean');
+    if (expr.type !== 'text') return compare('<>', expr, 0);
+    throw new Mistake('this is text, but a condition is needed', node.span, "compare it with something: side = 'buy'");
+  }
+
+  /** Values that meet each other: all text, or all numbers. */
+  private alike(nodes: readonly Expression[]): Expr[] {
+    const all = nodes.map((node) => this.any(node));
+    const typed = all.filter((expr) => !isLiteral(expr, null));
+    const isText = typed[0]?.type === 'text';
+    const odd = typed.find((expr) => (expr.type === 'text') !== isText);
+    if (odd) {
+      const hint = isText
+        ? 'put it in quotes, or declare the field as integer or real'
+        : 'drop the quotes, or put backticks around the name of a field';
+      throw new Mistake(
+        `this is ${isText ? 'a number, but it meets text' : 'text, but it meets a number'}`,
+        nodes[all.indexOf(odd)].span,
+        hint,
+      );
+    }
+    return all.map((expr) => (isText ? convert(expr, 'text') : asNumber(expr)));
+  }
+
+  private lower(node: Expression): Expr {
+    switch (node.kind) {
+      case 'number':
+        return numberLiteral(node.digits, node.span);
+      case 'text':
+        return literal(node.value, 'text');
+      case 'boolean':
+        return literal(node.value, 'boolean');
+      case 'null':
+        return literal(null, 'integer');
+      case 'path':
+        return this.resolve(node.path, node.span, this.nesting);
+      case 'operator':
+        return this.operation(node);
+      case 'call':
+        return this.call(node);
+      case 'cast':
+        return this.cast(node);
+      case 'case':
+        return this.case(node);
+    }
+  }
+
+  private operation({ operator, operands }: Expression & { kind: 'operator' }): Expr {
+    const [left, right] = operands;
+    switch (operator) {
+      case '+':
+      case '-':
+      case '*':
+      case '/':
+      case '%':
+        return ARITHMETIC[operator](this.number(left), this.number(right));
+      case 'negate':
+        return negate(this.number(left));
+      case '||':
+        return concatenate(this.text(left), this.text(right));
+      case 'like':
+        return like(this.text(left), this.text(right));
+      case 'and':
+        return and(this.condition(left), this.condition(right));
+      case 'or':
+        return or(this.condition(left), this.condition(right));
+      case 'not':
+        return not(this.condition(left));
+      case 'is null':
+        return isNull(this.any(left));
+    }
+    const [subject, ...others] = this.alike(operands);
+    if (operator === 'in') return isIn(subject, others);
+    if (operator === 'between') return and(compare('>=', subject, others[0]), compare('<=', subject, others[1]));
+    return compare(operator, subject, others[0]);
+  }
+
+  private call({ name, operands, span }: Expression & { kind: 'call' }): Expr {
+    const word = name.text.toLowerCase();
+    const called = FUNCTIONS.get(word);
+    if (!called && aggregateNamed(word)) {
+      throw new Mistake(
+        `${word}() sums up many events, but this is about one`,
+        name.span,
+        'ask for it with "precompute", or compare values with least() and greatest()',
+      );
+    }
+    if (!called) throw new Mistake(`unknown function "${name.text}"`, name.span, suggest(word, [...FUNCTIONS.keys()]));
+    const { parameters, required = parameters.length, variadic } = called;
+    if (operands.length < required || operands.length > (variadic ? MAX_NESTING : parameters.length)) {
+      const usage = parameters.map((kind) => (kind === 'alike' ? 'value' : kind)).join(', ');
+      throw new Mistake(
+        `${word}() cannot take ${operands.length} argument${operands.length === 1 ? '' : 's'}`,
+        span,
+        `write ${word}(${usage})`,
+      );
+    }
+    const kinds = operands.map((_, index) => parameters[Math.min(index, parameters.length - 1)]);
+    const alike = this.alike(operands.filter((_, index) => kinds[index] === 'alike')).values();
+    return called.build(
+      ...kinds.map((kind, index) =>
+        kind === 'alike'
+          ? (alike.next().value as Expr)
+          : kind === 'digits'
+            ? digits(operands[index])
+            : this[kind](operands[index]),
+      ),
+    );
+  }
+
+  private cast({ operand, type }: Expression & { kind: 'cast' }): Expr {
+    const target = type.text.toLowerCase();
+    if (target === 'text') return this.text(operand);
+    if (target === 'real') return convert(this.any(operand), 'real');
+    if (target === 'integer' || target === 'int') return truncate(asNumber(this.any(operand)));
+    throw new Mistake(`unknown type "${type.text}"`, type.span, suggest(target, ['text', 'integer', 'real']));
+  }
+
+  private case({ subject, branches, otherwise, span }: Expression & { kind: 'case' }): Expr {
+    if (branches.length > MAX_NESTING)
+      throw new Mistake(`a CASE is limited to ${MAX_NESTING} branches`, span, 'join the answers to a table instead');
+    const whens = branches.map(({ when }) => when);
+    const [tested, ...candidates] = subject ? this.alike([subject, ...whens]) : [];
+    const conditions = subject
+      ? candidates.map((candidate) => compare('=', tested, candidate))
+      : whens.map((when) => this.condition(when));
+    const values = this.alike([...branches.map(({ then }) => then), otherwise ?? { kind: 'null', span }]);
+    return cases(
+      conditions.map((condition, index) => [condition, values[index]]),
+      values[branches.length],
+    );
+  }
+}
+
+/** Users' integers may overflow, so they are never left as `whole`. */
+const asNumber = (expr: Expr): Expr => (expr.type === 'real' ? expr : convert(expr, 'integer'));
+
+export function asText(expr: Expr, span: Span): Expr {
+  if (expr.type !== 'real' || isLiteral(expr, null)) return convert(expr, 'text');
+  throw new Mistake(
+    'a real cannot become text, as SQLite versions print it differently',
+    span,
+    'make it an integer first: CAST(... AS integer), or "key NAME integer = ..."',
+  );
+}
+
+function numberLiteral(digits: string, span: Span): Expr {
+  const value = parseNumber(digits) as number | bigint;
+  if (Math.abs(Number(value)) > LARGEST_REAL)
+    throw new Mistake('this number is too large', span, `numbers reach ±${LARGEST_REAL}`);
+  const isInteger = !/[.e]/i.test(digits) && (typeof value === 'bigint' || Number.isSafeInteger(value));
+  return literal(typeof value === 'number' ? value + 0 : value, isInteger ? 'integer' : 'real');
+}
+
+function digits(node: Expression): Expr {
+  const places = node.kind === 'number' ? Number(node.digits) : NaN;
+  if (Number.isInteger(places) && Math.abs(places) <= MAX_ROUNDING_DIGITS) return literal(places, 'whole');
+  throw new Mistake(
+    `the digits must be a whole number from -${MAX_ROUNDING_DIGITS} to ${MAX_ROUNDING_DIGITS}, written out`,
+    node.span,
+    'for example: round(price, 2)',
+  );
+}

@@ -1,0 +1,45 @@
+import { Mistake, suggest } from '../../grammar/diagnostics.ts';
+import type { Name, Span } from '../../grammar/syntax.ts';
+import type { Named } from '../policy.ts';
+
+const MAX_NAME_LENGTH = 128;
+
+/** SQLite ignores the case of ASCII letters in names, and of no others. */
+export const folded = (name: string): string => name.replace(/[A-Z]+/g, (run) => run.toLowerCase());
+
+export function declared({ text, span }: Name): Named {
+  if (text.length > MAX_NAME_LENGTH)
+    throw new Mistake(`a name is limited to ${MAX_NAME_LENGTH} characters`, span, 'shorten it');
+  return { name: text, span };
+}
+
+export const findNamed = <T extends Named>(candidates: readonly T[], name: string): T | undefined =>
+  candidates.find((candidate) => folded(candidate.name) === folded(name));
+
+export function resolveName<T extends Named>(candidates: readonly T[], { text, span }: Name, what: string): T {
+  const found = findNamed(candidates, text);
+  if (found) return found;
+  const hint = suggest(
+    text,
+    candidates.map(({ name }) => name),
+  );
+  throw new Mistake(`unknown ${what} "${text}"`, span, hint ?? `declare it first: ${what} ${text}`);
+}
+
+/** Names that must differ, such as a file's views or a view's columns. */
+export class Namespace {
+  private readonly owners = new Map<string, { what: string; span?: Span }>();
+
+  /** What has no `span` is generated, so the user can only rename the other party. */
+  claim(name: string, what: string, span?: Span): void {
+    const owner = this.owners.get(folded(name));
+    this.owners.set(folded(name), { what, span });
+    if (!owner) return;
+    const [place, other] = span ? [span, owner.what] : [owner.span as Span, what];
+    throw new Mistake(
+      `the name "${name}" is already taken by ${other}`,
+      place,
+      'choose another name; "from" keeps a field\'s name in the input',
+    );
+  }
+}

@@ -1,0 +1,155 @@
+import { Mistake } from '../../grammar/diagnostics.ts';
+import type * as Syntax from '../../grammar/syntax.ts';
+import type { Allowance, AnomalyRule, Field, Rollup, Stream } from '../policy.ts';
+import { DAY, type Grid, HOUR, longestWindow, WEEK, YEAR } from '../rules/grid.ts';
+import type { Fields } from './fields.ts';
+import { declared, resolveName } from './names.ts';
+
+const UNIT_SECONDS = { s: 1, m: 60, h: HOUR, d: DAY, w: WEEK, y: YEAR };
+const MAX_YEARS = 1000;
+const MAX_REPEATED_LINES = 32;
+const MAX_COUNT = 1_000_000_000;
+const ACCURACY_PERCENT = { finest: 0.01, coarsest: 50, default: 1 };
+const DEFAULTS = { future: 300, leap: HOUR, memory: 3000, warmup: 500, anomaliesKept: 20, anomalyWindow: 60 };
+
+type Line<Kind> = Syntax.StreamLine & { kind: Kind };
+
+export function linesOf<Kind extends Syntax.StreamLine['kind']>(
+  { lines }: Syntax.StreamDeclaration,
+  kind: Kind,
+  most = Infinity,
+): Line<Kind>[] {
+  const found = lines.filter((line): line is Line<Kind> => line.kind === kind);
+  if (found.length <= most) return found;
+  throw new Mistake(
+    `a stream takes ${most === 1 ? `one "${kind}" line` : `${most} "${kind}" lines at most`}`,
+    found[most].span,
+    'remove this one',
+  );
+}
+
+/** Null is `forever` or `any`. */
+function seconds(duration: Syntax.Duration | null): number {
+  if (!duration) return Infinity;
+  const { count, unit, span } = duration;
+  if (unit === 'mo') throw new Mistake('months differ in length', span, `write it in days: ${count * 31}d`);
+  const length = count * UNIT_SECONDS[unit];
+  if (length > MAX_YEARS * YEAR)
+    throw new Mistake(`a duration is limited to ${MAX_YEARS}y`, span, 'write "forever" for keep, or "any" for a guard');
+  return length;
+}
+
+function positiveSeconds(duration: Syntax.Duration | null): number {
+  if (duration?.count === 0) throw new Mistake('this duration cannot be zero', duration.span, 'the shortest is 1s');
+  return seconds(duration);
+}
+
+function grid(window: Syntax.Duration): Grid {
+  if (window.unit !== 'mo' && window.unit !== 'y') return positiveSeconds(window);
+  if (window.count !== 1)
+    throw new Mistake(
+      'a calendar window is one month or one year',
+      window.span,
+      `write 1${window.unit}, or a number of days`,
+    );
+  return window.unit === 'mo' ? 'month' : 'year';
+}
+
+function wholeNumber({ value, span }: Syntax.NumberToken, least: number): number {
+  if (Number.isInteger(value) && value >= least && value <= MAX_COUNT) return value;
+  throw new Mistake(
+    `this must be a whole number from ${least} to ${MAX_COUNT}`,
+    span,
+    `for example: ${Math.max(least, 20)}`,
+  );
+}
+
+function checkRollups(lines: readonly Line<'rollup'>[], values: readonly Field[]): Rollup[] {
+  const rollups: Rollup[] = [];
+  for (const { window, keep, quantiles } of lines) {
+    const rollup: Rollup = {
+      name: `${window.count}${window.unit}`,
+      span: window.span,
+      grid: grid(window),
+      keep: positiveSeconds(keep),
+      quantiles: quantiles.map((name) => resolveName(values, name, 'value')),
+    };
+    const twin = rollups.find((other) => other.grid === rollup.grid);
+    if (twin) throw new Mistake(`there is already a rollup of ${twin.name}`, window.span, 'remove one of them');
+    rollups.push(rollup);
+  }
+  return rollups;
+}
+
+function checkSamples({ count, window }: Syntax.Allowance, rollups: readonly Rollup[]): Allowance {
+  const rollup = rollups.find((candidate) => candidate.grid === grid(window));
+  if (rollup) return { count: wholeNumber(count, 1), grid: rollup.grid, keep: rollup.keep };
+  const name = `${window.count}${window.unit}`;
+  const others = rollups.length > 0 ? `, or use ${rollups.map((other) => other.name).join(' or ')}` : '';
+  throw new Mistake(
+    `samples are kept with a rollup, and there is none of ${name}`,
+    window.span,
+    `add "rollup ${name} keep 30d"${others}`,
+  );
+}
+
+function checkAnomalies(line: Line<'anomalies'>, values: readonly Field[], rollups: readonly Rollup[]): AnomalyRule {
+  const { threshold, keep } = line;
+  if (!(threshold.value > 0 && threshold.value <= MAX_COUNT)) {
+    throw new Mistake(`the threshold must be above 0 and at most ${MAX_COUNT}`, threshold.span, 'for example: z > 4');
+  }
+  const window = keep
+    ? grid(keep.window)
+    : (rollups.find((rollup) => longestWindow(rollup.grid) >= DEFAULTS.anomalyWindow)?.grid ?? DEFAULTS.anomalyWindow);
+  const longestKeep = rollups.length > 0 ? Math.max(...rollups.map((rollup) => rollup.keep)) : Infinity;
+  return {
+    value: resolveName(values, line.value, 'value'),
+    log: line.log,
+    change: line.change,
+    threshold: threshold.value,
+    memory: line.memory ? wholeNumber(line.memory, 1) : DEFAULTS.memory,
+    warmup: line.warmup ? wholeNumber(line.warmup, 1) : DEFAULTS.warmup,
+    kept: {
+      count: keep ? wholeNumber(keep.count, 0) : DEFAULTS.anomaliesKept,
+      grid: window,
+      keep: rollups.find((rollup) => rollup.grid === window)?.keep ?? longestKeep,
+    },
+  };
+}
+
+function checkAccuracy(line: Line<'quantile'> | undefined): number {
+  if (!line) return ACCURACY_PERCENT.default / 100;
+  const { finest, coarsest } = ACCURACY_PERCENT;
+  if (line.percent.value >= finest && line.percent.value <= coarsest) return line.percent.value / 100;
+  throw new Mistake(
+    `the accuracy must be from ${finest}% to ${coarsest}%`,
+    line.percent.span,
+    'for example: quantile accuracy 1%',
+  );
+}
+
+export function checkStream(declaration: Syntax.StreamDeclaration, fields: Fields): Omit<Stream, 'answers'> {
+  const only = <Kind extends Syntax.StreamLine['kind']>(kind: Kind): Line<Kind> | undefined =>
+    linesOf(declaration, kind, 1)[0];
+  const values = fields.all.filter(({ role }) => role === 'value');
+  const rollups = checkRollups(linesOf(declaration, 'rollup', MAX_REPEATED_LINES), values);
+  const [time, raw, samples, future, leap] = [only('time'), only('raw'), only('samples'), only('future'), only('leap')];
+  return {
+    ...declared(declaration.name),
+    inputs: fields.inputs,
+    computed: fields.computed,
+    keys: fields.all.filter(({ role }) => role === 'key'),
+    values,
+    time: time ? { path: time.from, format: time.format } : null,
+    where: declaration.where && fields.checker().condition(declaration.where),
+    rawKeep: raw ? positiveSeconds(raw.keep) : null,
+    rollups,
+    accuracy: checkAccuracy(only('quantile')),
+    samples: samples ? checkSamples(samples, rollups) : null,
+    anomalies: linesOf(declaration, 'anomalies', MAX_REPEATED_LINES).map((line) =>
+      checkAnomalies(line, values, rollups),
+    ),
+    future: future ? seconds(future.limit) : DEFAULTS.future,
+    leap: leap ? positiveSeconds(leap.limit) : DEFAULTS.leap,
+  };
+}

@@ -1,0 +1,67 @@
+// Everything that an operator's JavaScript form may call.
+import { TEXT_MODULUS, TEXT_MULTIPLIER } from '../../ir/hash.ts';
+import { type Integer, toInteger, toReal } from '../../values/number.ts';
+import { truncate, type Wide } from './integers.ts';
+
+export * from './integers.ts';
+export * as text from './text.ts';
+
+const SMALLEST_EXPONENT = -1074;
+const POWERS_OF_TWO = new Float64Array(2099).fill(Number.MIN_VALUE);
+for (let index = 1; index < POWERS_OF_TWO.length; index++) POWERS_OF_TWO[index] = POWERS_OF_TWO[index - 1] * 2;
+
+export const powerOfTwo = (exponent: number): number =>
+  exponent === exponent ? POWERS_OF_TWO[(exponent - SMALLEST_EXPONENT) | 0] : NaN;
+
+const real = new Float64Array(1);
+const realWords = new Int32Array(real.buffer);
+
+/** `floor(log2(x))`, read from the bits. */
+export function binaryExponent(x: number): number {
+  real[0] = x;
+  const biased = realWords[1] >> 20;
+  if (biased > 0 && biased < 2047) return biased - 1023;
+  return x > 0 && x < 1 ? Math.floor(Math.log2(x)) : NaN;
+}
+
+/** The start of the month or year around an epoch second. */
+export function calendarStart(second: number, unit: 'month' | 'year'): number {
+  const date = new Date(second * 1000);
+  return Date.UTC(date.getUTCFullYear(), unit === 'month' ? date.getUTCMonth() : 0) / 1000;
+}
+
+/** By code point, as SQLite orders UTF-8; `<` would go by UTF-16 unit. */
+export function compareText(a: string | null, b: string | null): number {
+  if (a === null || b === null) return NaN;
+  let at = 0;
+  while (at < a.length && a.charCodeAt(at) === b.charCodeAt(at)) at++;
+  return (a.codePointAt(at) ?? -1) - (b.codePointAt(at) ?? -1);
+}
+
+type Comparable = Wide | string | null;
+
+export function isIn(x: Comparable, list: readonly Comparable[]): boolean | null {
+  if (x === null || x !== x) return null;
+  let sawNull = false;
+  for (const item of list) {
+    if (item === null || item !== item) sawNull = true;
+    else if (x.valueOf() == item.valueOf()) return true;
+  }
+  return sawNull ? null : false;
+}
+
+export const textToReal = (text: string | null): number => toReal(text) ?? NaN;
+
+export const textToInteger = (text: string | null): Integer => toInteger(text) ?? truncate(textToReal(text));
+
+export function textDigest(text: string | null): number {
+  if (text === null) return NaN;
+  let digest = 1;
+  for (let at = 0; at < text.length; at++) {
+    const point = text.codePointAt(at) as number;
+    if (point > 0xffff) at++;
+    const grown = digest * TEXT_MULTIPLIER + point;
+    digest = grown - Math.floor(grown / TEXT_MODULUS) * TEXT_MODULUS;
+  }
+  return digest;
+}

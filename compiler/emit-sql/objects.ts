@@ -1,0 +1,122 @@
+// The tables, views and triggers of one stream.
+import { decodeKey } from '../ir/convert.ts';
+import { column } from '../ir/expr.ts';
+import type { Column, Procedure, Select, StreamProgram, Table, View } from '../ir/program.ts';
+import { CLOCK } from '../rules/clock.ts';
+import { expressionSql } from './expression.ts';
+import { clauses, indent, list, parenthesised, subquery } from './layout.ts';
+import { comment, identifier, textLiteral } from './quote.ts';
+import { retentionTrigger } from './retention.ts';
+import { stepsSql } from './steps.ts';
+
+/** SQLite stores it with each public view, which tells that view from a user's own of the same name. */
+export const VIEW_MARK = '/* precomputing */';
+
+const columnSql = ({ name, type, of = type as 'text' }: Column): string =>
+  `${identifier(name)} ${type === 'whole' ? 'INTEGER' : of.toUpperCase()}`;
+
+/** A trigger or index is named by its role and its owner. No stream's name starts with `_`, so no table has such a name. */
+const attachedName = (owner: string, role: string): string => identifier(`__${role}_${owner}`);
+
+function tableSql(table: Table): string {
+  const name = identifier(table.name);
+  const hasRowid = table.key.length === 1 && table.key[0].type === 'whole';
+  const primaryKey = `PRIMARY KEY (${table.key.map((key) => identifier(key.name)).join(', ')})`;
+  const definitions = [...table.key, ...table.columns].map(columnSql);
+  const parts = [
+    comment(table.comment),
+    `CREATE TABLE IF NOT EXISTS ${name} (\n${indent([...definitions, primaryKey].join(',\n'))}\n)${hasRowid ? '' : ' WITHOUT ROWID'};`,
+  ];
+  if (table.seed)
+    parts.push(
+      `${clauses(`INSERT INTO ${name}`, `VALUES ${parenthesised(['1', ...table.seed.map(expressionSql)])}`, 'ON CONFLICT DO NOTHING')};`,
+    );
+  if (table.indexed) {
+    const fields = table.key.flatMap((key) => (key.of ? [expressionSql(decodeKey(column(key), key.of))] : []));
+    parts.push(
+      `${clauses(`CREATE INDEX IF NOT EXISTS ${attachedName(table.name, 'keys')}`, `ON ${name} ${parenthesised(fields)}`)};`,
+    );
+  }
+  return parts.join('\n');
+}
+
+function selectSql(
+  { from, pane, values, where }: Select,
+  names: readonly string[],
+  extra: readonly string[] = [],
+): string {
+  return clauses(
+    list('SELECT', [
+      ...values.map((value, index) => `${expressionSql(value)} AS ${identifier(names[index])}`),
+      ...extra,
+    ]),
+    from && `FROM ${identifier(from.name)} AS stored`,
+    pane && `LEFT JOIN ${identifier(pane.table.name)} AS pane\n  ON ${expressionSql(pane.on)}`,
+    where && `WHERE ${expressionSql(where)}`,
+  );
+}
+
+function viewSql({ name, description, columns, selects }: View): string {
+  const [first] = selects;
+  let query = clauses(selectSql(first, columns), first.arrival && `ORDER BY ${expressionSql(first.arrival)}`);
+  if (selects.length > 1) {
+    const order = identifier(`_${'_'.repeat(Math.max(...columns.map((shown) => shown.search(/[^_]|$/))))}arrival`);
+    const parts = selects.map((select) =>
+      selectSql(select, columns, select.arrival && [`${expressionSql(select.arrival)} AS ${order}`]),
+    );
+    query = clauses(
+      list('SELECT', columns.map(identifier)),
+      `FROM ${subquery(parts.join('\nUNION ALL\n'))}`,
+      `ORDER BY ${order}`,
+    );
+  }
+  return `${comment(`${name}: ${description}.`)}\nCREATE VIEW IF NOT EXISTS ${identifier(name)} ${VIEW_MARK} AS\n${query};`;
+}
+
+const triggerSql = (owner: string, role: string, moment: string, body: string, when?: string): string =>
+  `CREATE TRIGGER IF NOT EXISTS ${attachedName(owner, role)} ${moment} ON ${identifier(owner)}${when ? `\nWHEN ${when}` : ''}\nBEGIN\n${indent(body)}\nEND;`;
+
+const forbid = (view: View, action: 'INSERT' | 'UPDATE' | 'DELETE', reason: string): string =>
+  triggerSql(
+    view.name,
+    action.toLowerCase(),
+    `INSTEAD OF ${action}`,
+    `SELECT RAISE(ABORT, ${textLiteral(`${view.name}: ${reason}`)});`,
+  );
+
+/** SQL has no procedures, so each is an empty view with a trigger, and a call is an INSERT. */
+function procedureSql({ name, comment: purpose, parameters, steps }: Procedure): string {
+  const names = parenthesised(parameters.map((parameter) => identifier(parameter.name)));
+  const view = `CREATE VIEW IF NOT EXISTS ${identifier(name)} ${names} AS\n${list(
+    'SELECT',
+    parameters.map(() => 'NULL'),
+  )} WHERE 0;`;
+  return [comment(purpose), view, triggerSql(name, 'run', 'INSTEAD OF INSERT', stepsSql(steps))].join('\n');
+}
+
+export function streamSql(program: StreamProgram): string {
+  const { stream, tables, state, views, procedures } = program;
+  const [events, clock] = ['stream', 'clock'].map((kind) => views.find((view) => view.kind === kind) as View);
+  const retention = retentionTrigger(program);
+  const heading = (title: string): string =>
+    `${'-'.repeat(80)}\n${comment(`${stream.name}: ${title}`)}\n${'-'.repeat(80)}`;
+  const counted =
+    'a counted event is part of the answers, so it cannot be changed or deleted; retention removes old ones';
+  return [
+    heading("storage. Times (_ts) are microseconds, windows (_w) are epoch seconds, and x'' is a NULL key."),
+    ...tables.map(tableSql),
+    heading('the names to read'),
+    ...views.map(viewSql),
+    heading('what an INSERT does'),
+    `${comment('Checks an event and gives its fields their types.')}\n${triggerSql(events.name, 'insert', 'INSTEAD OF INSERT', stepsSql(program.entry))}`,
+    forbid(events, 'UPDATE', counted),
+    forbid(events, 'DELETE', counted),
+    ...procedures.toReversed().map(procedureSql),
+    triggerSql(clock.name, 'update', 'INSTEAD OF UPDATE', stepsSql(program.advance)),
+    ...(retention
+      ? [
+          `${comment('Retention runs whenever the clock enters a new second.')}\n${triggerSql(state.name, 'retention', `AFTER UPDATE OF ${CLOCK.name}`, retention.body, retention.when)}`,
+        ]
+      : []),
+  ].join('\n\n');
+}

@@ -1,0 +1,73 @@
+import manifest from '../../package.json' with { type: 'json' };
+import type { Program } from '../ir/program.ts';
+import type { Policy } from '../policy.ts';
+import { ENGINE_TABLES_SQL, FORMAT } from './catalog.ts';
+import { parenthesised } from './layout.ts';
+import { streamSql, VIEW_MARK } from './objects.ts';
+import { comment, textLiteral } from './quote.ts';
+import { retentionStatements } from './retention.ts';
+
+/** Once a statement has journalled 64 KB, SQLite moves the journal to a file. Small pages keep an INSERT below that. */
+const PAGE_SIZE = 2048;
+
+const CATALOG_SQL =
+  'CREATE TABLE IF NOT EXISTS _precomputing (format INTEGER, policy TEXT, compiler TEXT, fingerprint TEXT);';
+
+/** Rolls the whole script back on a file that has another policy, or a user's own object under one of our names. */
+function guardSql({ fingerprint }: Policy, { streams }: Program): string {
+  const names = parenthesised(streams.flatMap(({ views }) => views.map(({ name }) => textLiteral(name))));
+  return `${CATALOG_SQL}
+CREATE VIEW IF NOT EXISTS _precomputing_guard (other_policy, name_taken) AS SELECT NULL, NULL WHERE 0;
+CREATE TRIGGER IF NOT EXISTS _precomputing_guard INSTEAD OF INSERT ON _precomputing_guard
+BEGIN
+  SELECT RAISE(ROLLBACK, 'this file has a different policy or format, so nothing was changed; migrate it, or use a new file')
+  WHERE NEW.other_policy;
+  SELECT RAISE(ROLLBACK, 'this file already has a table or view with the name of a stream, rollup or answer, so nothing was changed; rename one of them')
+  WHERE NEW.name_taken;
+END;
+INSERT INTO _precomputing_guard VALUES (
+EXISTS (SELECT 1 FROM _precomputing WHERE format <> ${FORMAT} OR fingerprint <> '${fingerprint}'),
+EXISTS (SELECT 1 FROM sqlite_master WHERE type <> 'trigger' AND NOT instr(sql, '${VIEW_MARK}') AND name COLLATE NOCASE IN ${names})
+);`;
+}
+
+export function schemaSql(policy: Policy, program: Program): string {
+  const guard = guardSql(policy, program);
+  return `-- Compiled by precomputing ${manifest.version}. It needs SQLite 3.35 or later with math functions, and no extension.
+-- Running it again on its own file changes nothing.
+
+PRAGMA page_size = ${PAGE_SIZE};
+PRAGMA journal_mode = WAL;
+
+BEGIN IMMEDIATE;
+
+${guard}
+
+-- A shell goes on after an error. This gives the check at the end something to roll back.
+SAVEPOINT precomputing;
+
+${program.streams.map(streamSql).join('\n\n')}
+
+${ENGINE_TABLES_SQL}
+
+${CATALOG_SQL}
+INSERT INTO _precomputing
+SELECT ${FORMAT}, ${textLiteral(policy.text)}, '${manifest.version}', '${policy.fingerprint}'
+WHERE NOT EXISTS (SELECT 1 FROM _precomputing);
+
+-- The same check as at the start.
+${guard}
+
+COMMIT;
+`;
+}
+
+export function distillSql({ streams }: Program): string {
+  const sections = streams.map((program) => {
+    const statements = retentionStatements(program);
+    const summary =
+      statements.length > 0 ? 'what has expired by its clock. The triggers do this by themselves.' : 'nothing expires.';
+    return [comment(`${program.stream.name}: ${summary}`), ...statements].join('\n');
+  });
+  return `${sections.join('\n\n')}\n`;
+}

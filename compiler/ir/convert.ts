@@ -1,0 +1,60 @@
+// Conversions between types.
+import type { FieldType } from '../policy.ts';
+import { isRealSql } from '../values/number.ts';
+import { apply, type Expr, isLiteral, literal, type Type } from './expr.ts';
+
+export type Operand = Expr | number;
+
+export const toExpr = (operand: Operand): Expr =>
+  typeof operand === 'number' ? literal(operand, Number.isSafeInteger(operand) ? 'whole' : 'real') : operand;
+
+const AS_IS = { sql: '$0', js: '$0' };
+
+const WIDENING: readonly Type[] = ['boolean', 'whole', 'integer', 'real', 'text'];
+
+/** The narrowest type that holds all of them. A bare NULL fits any. */
+export function commonType(operands: readonly Operand[]): Type {
+  const all = operands.map(toExpr);
+  const typed = all.filter((operand) => !isLiteral(operand, null));
+  return (typed.length > 0 ? typed : all)
+    .map(({ type }) => type)
+    .reduce((a, b) => (WIDENING.indexOf(a) >= WIDENING.indexOf(b) ? a : b));
+}
+
+/** Widens a value, or cuts a real to an integer. A real never becomes text: SQLite builds print it differently. */
+export function convert(operand: Operand, type: Type): Expr {
+  const x = toExpr(operand);
+  if (x.type === type) return x;
+  if (isLiteral(x, null)) return literal(null, type);
+  if (x.type === 'boolean') return convert(apply({ sql: '$0', js: '$0 === null ? NaN : +$0' }, 'whole', [x]), type);
+  if (x.type === 'text') {
+    const sql = `iif(${isRealSql('$0')}, CAST(${type === 'real' ? '#0 AS REAL' : 'CAST(#0 AS NUMERIC) AS INTEGER'}), NULL)`;
+    return apply({ sql, js: type === 'real' ? 'textToReal($0)' : 'textToInteger($0)' }, type, [x], true);
+  }
+  if (type === 'text') return apply({ sql: 'CAST(#0 AS TEXT)', js: 'integerToText($0)' }, type, [truncate(x)]);
+  if (x.type === 'real')
+    return type === 'whole' ? apply({ sql: 'CAST(#0 AS INTEGER)', js: 'Math.trunc($0)' }, type, [x]) : truncate(x);
+  if (x.kind === 'literal') return literal(type === 'real' ? Number(x.value) : x.value, type);
+  if (type === 'integer') return apply(AS_IS, type, [x]);
+  return apply({ sql: 'CAST(#0 AS REAL)', js: x.type === 'whole' ? '$0' : 'Number($0)' }, 'real', [x]);
+}
+
+/** A true 64-bit integer: cut toward zero, and held at the ends of the range. */
+export const truncate = (x: Expr): Expr =>
+  x.type === 'whole' ? x : apply({ sql: 'CAST(#0 AS INTEGER)', js: 'truncate($0)' }, 'integer', [x]);
+
+/** A primary key cannot hold NULL, so an empty blob stands for it. The Engine numbers the keys that it has seen. */
+export const encodeKey = (x: Expr): Expr =>
+  apply({ sql: "ifnull(#0, x'')", js: 'keys.numberOf($0)' }, 'key', [x], false);
+
+/** The CAST gives a view's column the affinity that its index has. */
+export const decodeKey = (key: Expr, type: FieldType): Expr =>
+  apply(
+    {
+      sql: `CAST(nullif(#0, x'') AS ${type.toUpperCase()})`,
+      js: type === 'text' ? 'keys.values[$0]' : 'keys.values[$0] ?? NaN',
+    },
+    type,
+    [key],
+    true,
+  );

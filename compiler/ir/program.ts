@@ -1,0 +1,146 @@
+import type { FieldType, Stream } from '../policy.ts';
+import type { Expr, Type } from './expr.ts';
+
+/** What a policy does, as tables and the steps that change them. Both emitters print this and nothing else. */
+export interface Program {
+  readonly streams: readonly StreamProgram[];
+}
+
+export interface StreamProgram {
+  readonly stream: Stream;
+  readonly tables: readonly Table[];
+  /** The one-row table that holds the clock. */
+  readonly state: Table;
+  /** Runs for each event. */
+  readonly entry: readonly Step[];
+  /** Runs to move the clock, with the new time as its only input. */
+  readonly advance: readonly Step[];
+  /** Each comes after those that it calls. */
+  readonly procedures: readonly Procedure[];
+  readonly views: readonly View[];
+}
+
+export interface Column {
+  readonly name: string;
+  readonly type: Type;
+  /** For a `key`: the type of its field. */
+  readonly of?: FieldType;
+}
+
+export interface Table {
+  readonly name: string;
+  readonly comment: string;
+  /**
+   * - `single`: one row, there from the start, with the `seed` values.
+   * - `keyed`: rows are found by key.
+   * - `windowed`: the same, and the key starts with a time, so old rows go cold.
+   * - `appended`: rows arrive in key order, and steps never read them.
+   */
+  readonly kind: 'single' | 'keyed' | 'windowed' | 'appended';
+  /** Of type `whole` or `key`. */
+  readonly key: readonly Column[];
+  readonly columns: readonly Column[];
+  readonly seed?: readonly Expr[];
+  /** Readers look rows up by the fields that the key encodes. */
+  readonly indexed?: boolean;
+  readonly expiry?: Expiry;
+}
+
+/**
+ * Rows whose `column` is below the horizon are deleted whenever the clock enters a new second; an appended table loses
+ * only a run of them from its front. No step may write such a row, so what is stored depends on the clock alone and
+ * not on when the deleting was done.
+ */
+export interface Expiry {
+  readonly column: Column;
+  readonly horizon: (clockSecond: Expr) => Expr;
+}
+
+export interface Procedure {
+  readonly name: string;
+  readonly comment: string;
+  readonly parameters: readonly Column[];
+  readonly steps: readonly Step[];
+  /** It is the last step of its only caller, and runs for every event. */
+  readonly inline?: boolean;
+}
+
+export type Assignment = readonly [Column, Expr];
+
+export interface Row {
+  readonly table: Table;
+  readonly key: readonly Expr[];
+}
+
+export interface Refusal {
+  readonly when: Expr;
+  readonly field: string;
+  readonly message: string;
+}
+
+/** A step with `when` does nothing unless that is true. All of its expressions see the state from before it. */
+export type Step = { readonly comment?: string } &
+  /** Ends the event at the first that holds. These come before any write. */
+  (
+    | { readonly kind: 'refuse'; readonly refusals: readonly Refusal[] }
+    /** Leaves the procedure. */
+    | { readonly kind: 'stop'; readonly when: Expr; readonly notTaken?: boolean }
+    /** Only tells the Engine's caller. */
+    | { readonly kind: 'noteTooOld'; readonly when: Expr }
+    /** Changes a row if it exists; with `thenStop`, that also leaves the procedure. */
+    | {
+        readonly kind: 'update';
+        readonly row: Row;
+        readonly when?: Expr;
+        readonly set: readonly Assignment[];
+        readonly thenStop?: boolean;
+      }
+    /** Only `set` can read the row. */
+    | {
+        readonly kind: 'upsert';
+        readonly row: Row;
+        readonly when?: Expr;
+        readonly insert: readonly Expr[];
+        readonly set: readonly Assignment[];
+      }
+    /** Adds a row, key first, that is made while at the row `from`. */
+    | {
+        readonly kind: 'append';
+        readonly table: Table;
+        readonly from: Row;
+        readonly when?: Expr;
+        readonly values: readonly Expr[];
+      }
+    /** With `from`, it happens only if that row exists, and its expressions can read the row. */
+    | {
+        readonly kind: 'call';
+        readonly procedure: Procedure;
+        readonly from?: Row;
+        readonly when?: Expr;
+        readonly values: readonly Expr[];
+      }
+  );
+
+/** A name that users read. */
+export interface View {
+  readonly name: string;
+  readonly kind: 'stream' | 'clock' | 'rollup' | 'answer' | 'sample' | 'anomaly';
+  readonly stream: string;
+  readonly description: string;
+  readonly columns: readonly string[];
+  /** The columns that sort it. Without any, its own order is the right one. */
+  readonly order: readonly string[];
+  /** Its rows are those of all of these. */
+  readonly selects: readonly Select[];
+}
+
+export interface Select {
+  /** Its row is `stored`. */
+  readonly from?: Table;
+  /** Its row is `pane`, all NULL where nothing matches. */
+  readonly pane?: { readonly table: Table; readonly on: Expr };
+  readonly values: readonly Expr[];
+  readonly where?: Expr;
+  /** Sorts the view's rows. */
+  readonly arrival?: Expr;
+}

@@ -1,0 +1,106 @@
+// Which events a stream takes, and which it cannot use. All of this comes before the first write.
+import { TIME } from '../check/fields.ts';
+import { add } from '../ir/arithmetic.ts';
+import { apply, Binding, type Expr, variablesOf } from '../ir/expr.ts';
+import { and, compare, isNull, or, unless } from '../ir/logic.ts';
+import type { Refusal, Step } from '../ir/program.ts';
+import { type Event, inputExpr, TIME_INPUT } from '../lower/event.ts';
+import type { ComputedField, FieldType, InputField, Stream } from '../policy.ts';
+import { LARGEST_REAL } from '../values/number.ts';
+import { EARLIEST_TIME, LATEST_TIME, MICROS, NOW_SQL, TIME_FORMS } from '../values/time.ts';
+
+const NOW = apply({ sql: NOW_SQL, binding: Binding.product, js: 'now' }, 'whole', []);
+
+const WANTED: Record<FieldType, string> = {
+  real: `a number (within ±${LARGEST_REAL})`,
+  integer: 'a whole number that fits 64 bits; declare it real if it can have a fraction',
+  text: 'text without NUL characters, or a whole number',
+};
+
+export const refusal = (stream: Stream, field: string, when: Expr, complaint: string): Refusal => ({
+  when,
+  field,
+  message: `${stream.name}: ${field} ${complaint}`,
+});
+
+function notATime(stream: Stream, time: Expr): Refusal {
+  const inRange = and(compare('>=', time, EARLIEST_TIME), compare('<', time, LATEST_TIME));
+  return refusal(stream, TIME, unless(inRange), `must be a time: ${TIME_FORMS}`);
+}
+
+export function timeRefusals(stream: Stream, time: Expr): Refusal[] {
+  if (stream.future === Infinity) return [notATime(stream, time)];
+  const complaint = `is more than ${stream.future}s in the future; check the sender's clock and time zone, or raise "future" in the policy`;
+  return [
+    notATime(stream, time),
+    refusal(stream, TIME, compare('>', time, add(NOW, stream.future * MICROS)), complaint),
+  ];
+}
+
+/** What is decided on the inputs as they came. */
+export function admitInputs(event: Event): Step[] {
+  const { stream } = event;
+  const unusable = (field: InputField): Refusal =>
+    refusal(stream, field.name, inputExpr(event.input(field), 'unusable'), `must be ${WANTED[field.type]}`);
+  const missing = (field: InputField): Refusal[] =>
+    field.required
+      ? [
+          refusal(
+            stream,
+            field.name,
+            inputExpr(event.input(field), 'missing'),
+            'is missing; declare it optional if events may lack it',
+          ),
+        ]
+      : [];
+  const timeFirst = (expr: Expr): Refusal[] =>
+    variablesOf(expr).has(TIME) ? [notATime(stream, inputExpr(TIME_INPUT, 'value'))] : [];
+  const notWhole = ({ name, isNotWhole }: ComputedField): Refusal[] =>
+    isNotWhole
+      ? [
+          ...timeFirst(isNotWhole),
+          refusal(stream, name, event.beforeAdmission(isNotWhole), 'must come out as a whole number that fits 64 bits'),
+        ]
+      : [];
+
+  const filterReads = stream.where ? variablesOf(stream.where) : new Set();
+  const filter: Step[] = stream.where
+    ? [
+        {
+          kind: 'refuse',
+          refusals: [
+            ...timeFirst(stream.where),
+            ...stream.inputs.filter(({ name }) => filterReads.has(name)).map(unusable),
+          ],
+        },
+        {
+          kind: 'stop',
+          comment: "Take only the events that pass the stream's where.",
+          when: unless(event.beforeAdmission(stream.where)),
+          notTaken: true,
+        },
+      ]
+    : [];
+  const refusals = [
+    ...stream.inputs.flatMap((field) => [...missing(field), ...(filterReads.has(field.name) ? [] : [unusable(field)])]),
+    ...stream.computed.flatMap(notWhole),
+  ];
+  return [...filter, { kind: 'refuse', comment: 'An unusable event aborts the INSERT and changes nothing.', refusals }];
+}
+
+/** What is decided once the time and the derived values are worked out. */
+export function admitWorkedOut(event: Event): Step {
+  const { stream } = event;
+  const outOfRange = (field: ComputedField): Refusal => {
+    const value = event.stored(field);
+    const tooLarge = or(compare('>', value, LARGEST_REAL), compare('<', value, -LARGEST_REAL));
+    return refusal(
+      stream,
+      field.name,
+      field.required ? or(isNull(value), tooLarge) : tooLarge,
+      `must come out as ${WANTED.real}`,
+    );
+  };
+  const derived = stream.computed.filter(({ role }) => role === 'value');
+  return { kind: 'refuse', refusals: [...timeRefusals(stream, event.time), ...derived.map(outOfRange)] };
+}

@@ -1,0 +1,54 @@
+import type { Table } from '../../compiler/ir/program.ts';
+import type { Store } from '../store/store.ts';
+import type { KeyNumbers } from './key-numbers.ts';
+import { RowWriter } from './row-writer.ts';
+import { Rows } from './rows.ts';
+
+/** Fewer rows are not worth a pass over them. */
+const FEWEST_TO_TIDY = 8192;
+
+/** The part of a table that is in memory. A `horizon` is the table's own by the present clock, or NaN. */
+export abstract class CachedTable extends Rows {
+  protected readonly writer: RowWriter;
+  /** Where a row holds the time by which it expires. */
+  private readonly expiryOffset: number;
+  private tidyAt = FEWEST_TO_TIDY;
+
+  constructor(
+    table: Table,
+    keys: KeyNumbers,
+    protected readonly store: Store,
+  ) {
+    super(table, keys);
+    this.writer = new RowWriter(store, this);
+    this.expiryOffset = this.layout.places.find(({ column }) => column === table.expiry?.column)?.offset ?? 0;
+  }
+
+  /** Forgets everything, changed or not, and starts again from the file. */
+  abstract reload(clock: number): void;
+
+  /** Writes what has changed. It may skip what has expired, since retention runs afterwards in the same transaction. */
+  abstract save(horizon: number, clock: number): void;
+
+  /** Drops the rows that are not worth their memory. Rows move, so this must not happen within an event. */
+  abstract evict(horizon: number, clock: number): void;
+
+  /** Whether it has grown enough since it was last tidied to pay for doing so again. */
+  get isUntidy(): boolean {
+    return this.count >= this.tidyAt;
+  }
+
+  tidy(horizon: number, clock: number): void {
+    this.evict(horizon, clock);
+    this.tidyAt = Math.max(FEWEST_TO_TIDY, 2 * this.count);
+  }
+
+  override release(): void {
+    super.release();
+    this.tidyAt = FEWEST_TO_TIDY;
+  }
+
+  protected hasExpired(row: number, horizon: number): boolean {
+    return this.numbers[row * this.layout.widths.numbers + this.expiryOffset] < horizon;
+  }
+}

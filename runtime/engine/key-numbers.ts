@@ -1,0 +1,49 @@
+import type { Integer } from '../../compiler/values/number.ts';
+
+type KeyValue = string | Integer | null;
+
+/** A rough price of one entry in the map and the list. */
+const BYTES_PER_KEY = 96;
+
+/** Numbers the key values in memory, so that rows hold, hash and compare plain numbers. NULL is 0. */
+export class KeyNumbers {
+  values: KeyValue[] = [null];
+  bytes = 0;
+  private readonly numbers = new Map<KeyValue, number>();
+  private texts: readonly string[] = [];
+  /** By position in `texts`; 0 where it has not been looked up. */
+  private textNumbers = new Int32Array(64);
+
+  numberOf(value: KeyValue): number {
+    if (value === null || value !== value) return 0;
+    let number = this.numbers.get(value);
+    if (number === undefined) {
+      number = this.values.push(value) - 1;
+      this.numbers.set(value, number);
+      this.bytes += BYTES_PER_KEY + (typeof value === 'string' ? 2 * value.length : 0);
+    }
+    return number;
+  }
+
+  /** Says which list the positions given to `numberOfText` are in. */
+  useTexts(texts: readonly string[]): void {
+    if (texts !== this.texts) this.textNumbers.fill(0, 0, this.texts.length);
+    this.texts = texts;
+    if (texts.length <= this.textNumbers.length) return;
+    const known = this.textNumbers;
+    this.textNumbers = new Int32Array(2 * texts.length);
+    this.textNumbers.set(known);
+  }
+
+  numberOfText(position: number): number {
+    if (position !== position) return 0;
+    return this.textNumbers[position | 0] || (this.textNumbers[position | 0] = this.numberOf(this.texts[position | 0]));
+  }
+
+  clear(): void {
+    this.values = [null];
+    this.bytes = 0;
+    this.numbers.clear();
+    this.useTexts([]);
+  }
+}

@@ -1,0 +1,53 @@
+import type { Events } from './events.ts';
+
+interface Run {
+  readonly stream: number;
+  readonly width: number;
+  readonly texts: string[];
+  readonly wide: Map<number, bigint>;
+  /** The wall clock that its events were judged by. */
+  readonly now: number;
+  readonly start: number;
+  end: number;
+}
+
+const CAPACITY_CELLS = 2 ** 19;
+const CAPACITY_RUNS = 2 ** 14;
+/** What fewer cells than this are copied by, since making a view of them costs more. */
+const LOOP_BELOW = 64;
+
+/** Copies of the events since the last checkpoint, for applying again if another connection writes first. */
+export class ReplayLog {
+  private readonly cells = new Float64Array(CAPACITY_CELLS);
+  private runs: Run[] = [];
+  private used = 0;
+
+  /** False, and nothing is kept, if they do not fit. */
+  keep(stream: number, width: number, { cells, texts, wide }: Events, from: number, to: number, now: number): boolean {
+    const [first, size] = [from * width, (to - from) * width];
+    if (this.used + size > CAPACITY_CELLS || this.runs.length === CAPACITY_RUNS) return false;
+    let run = this.runs.at(-1);
+    if (run?.stream !== stream || run.texts !== texts || run.now !== now) {
+      this.runs.push((run = { stream, width, texts, wide: new Map(), now, start: this.used, end: this.used }));
+    }
+    if (size >= LOOP_BELOW) this.cells.set(cells.subarray(first, first + size), this.used);
+    else for (let at = 0; at < size; at++) this.cells[this.used + at] = cells[first + at];
+    for (let at = 0; wide.size > 0 && at < size; at++) {
+      const integer = wide.get(first + at);
+      if (integer !== undefined) run.wide.set(this.used - run.start + at, integer);
+    }
+    run.end = this.used += size;
+    return true;
+  }
+
+  replay(apply: (stream: number, events: Events, count: number, now: number) => void): void {
+    for (const { stream, width, texts, wide, now, start, end } of this.runs) {
+      apply(stream, { cells: this.cells.subarray(start, end), texts, wide }, (end - start) / width, now);
+    }
+  }
+
+  clear(): void {
+    this.runs = [];
+    this.used = 0;
+  }
+}

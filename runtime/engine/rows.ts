@@ -1,0 +1,116 @@
+import { CHANGED, type RowLayout, rowLayout } from '../../compiler/emit-js/contract.ts';
+import { settle, type Wide } from '../../compiler/emit-js/support/integers.ts';
+import type { Table } from '../../compiler/ir/program.ts';
+import type { SqlValue } from '../store/store.ts';
+import type { KeyNumbers } from './key-numbers.ts';
+
+const FIRST_CAPACITY = 64;
+
+/** A rough price of one text, which is not measured. */
+const BYTES_PER_TEXT = 64;
+
+const NULL_KEY = new Uint8Array(0);
+
+/** One table's rows in memory. Generated code reads and writes the arrays directly. */
+export class Rows {
+  numbers = new Float64Array(0);
+  /** A plain array holds doubles unboxed until the first bigint arrives. */
+  integers: Wide[] = [];
+  texts: (string | null)[] = [];
+  states = new Uint8Array(0);
+  count = 0;
+  readonly layout: RowLayout;
+  private readonly bytesPerRow: number;
+
+  constructor(
+    readonly table: Table,
+    private readonly keys: KeyNumbers,
+  ) {
+    this.layout = rowLayout(table);
+    const { numbers, integers, texts } = this.layout.widths;
+    this.bytesPerRow = 8 * (numbers + integers + 1) + BYTES_PER_TEXT * texts;
+    this.grow();
+  }
+
+  get bytes(): number {
+    return this.count * this.bytesPerRow;
+  }
+
+  /** A new row at the end, with whatever its cells last held. */
+  add(): number {
+    if (this.count === this.states.length) this.grow();
+    this.states[this.count] = CHANGED;
+    return this.count++;
+  }
+
+  private grow(): void {
+    const { widths } = this.layout;
+    const capacity = Math.max(FIRST_CAPACITY, 2 * this.states.length);
+    const [numbers, states] = [this.numbers, this.states];
+    (this.numbers = new Float64Array(capacity * widths.numbers)).set(numbers);
+    (this.states = new Uint8Array(capacity)).set(states);
+    while (this.integers.length < capacity * widths.integers) this.integers.push(NaN);
+    while (this.texts.length < capacity * widths.texts) this.texts.push(null);
+  }
+
+  /** Moves a run of rows toward the front. */
+  move(from: number, to: number, target: number): void {
+    if (from === target) return;
+    const { widths } = this.layout;
+    this.numbers.copyWithin(target * widths.numbers, from * widths.numbers, to * widths.numbers);
+    this.states.copyWithin(target, from, to);
+    // A plain array's own copyWithin is many times slower than these loops.
+    const { integers, texts } = this;
+    const [integerGap, textGap] = [(from - target) * widths.integers, (from - target) * widths.texts];
+    for (let at = from * widths.integers; at < to * widths.integers; at++) integers[at - integerGap] = integers[at];
+    for (let at = from * widths.texts; at < to * widths.texts; at++) texts[at - textGap] = texts[at];
+  }
+
+  /** Forgets the rows from `count` on. */
+  truncate(count: number): void {
+    this.texts.fill(null, count * this.layout.widths.texts, this.count * this.layout.widths.texts);
+    this.count = count;
+  }
+
+  /** Forgets every row, and gives the memory back. */
+  release(): void {
+    this.count = 0;
+    [this.numbers, this.integers, this.texts, this.states] = [new Float64Array(0), [], [], new Uint8Array(0)];
+    this.grow();
+  }
+
+  /** Puts the row's first `width` columns, as SQLite is to get them, into `values` from `at`. SQLite reads NaN as NULL. */
+  copyOut(row: number, width: number, values: SqlValue[], at: number): void {
+    const { places, widths } = this.layout;
+    for (let index = 0; index < width; index++) {
+      const { column, shelf, offset } = places[index];
+      if (shelf === 'numbers') {
+        const number = this.numbers[row * widths.numbers + offset];
+        values[at + index] = column.type === 'key' ? this.storedKey(number) : number;
+      } else if (shelf === 'integers') {
+        const integer = this.integers[row * widths.integers + offset];
+        values[at + index] = typeof integer === 'object' ? integer.valueOf() : integer;
+      } else {
+        values[at + index] = this.texts[row * widths.texts + offset];
+      }
+    }
+  }
+
+  private storedKey(number: number): SqlValue {
+    return this.keys.values[number] ?? NULL_KEY;
+  }
+
+  /** Fills the columns after the key from what SQLite gave. */
+  copyIn(row: number, values: readonly SqlValue[]): void {
+    const { places, widths } = this.layout;
+    const keyWidth = this.table.key.length;
+    for (let index = keyWidth; index < places.length; index++) {
+      const { shelf, offset } = places[index];
+      const value = values[index - keyWidth];
+      const at = row * widths[shelf] + offset;
+      if (shelf === 'texts') this.texts[at] = value as string | null;
+      else if (shelf === 'integers') this.integers[at] = settle((value as Wide | null) ?? NaN);
+      else this.numbers[at] = value === null ? NaN : Number(value);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+import { streamJs } from '../../compiler/emit-js/stream.ts';
+import * as support from '../../compiler/emit-js/support/index.ts';
+import type { Refusal, StreamProgram } from '../../compiler/ir/program.ts';
+import { CLOCK } from '../../compiler/rules/clock.ts';
+import type { Store } from '../store/store.ts';
+import { AppendedTable } from './appended-table.ts';
+import type { CachedTable } from './cached-table.ts';
+import { evaluate } from './evaluate.ts';
+import type { Events } from './events.ts';
+import { KeyNumbers } from './key-numbers.ts';
+import { KeyedTable } from './keyed-table.ts';
+
+/** Memory is tidied between runs of this many events. */
+const EVENTS_PER_RUN = 2048;
+
+interface Generated {
+  apply(events: Events, from: number, to: number, outcomes: Uint16Array, now: number): number;
+  horizons(): number[];
+}
+
+/** One stream's generated code, and the rows that it has in memory. */
+export class RunningStream {
+  readonly refusals: readonly Refusal[];
+  /** Cells per event. */
+  readonly width: number;
+  private readonly keys = new KeyNumbers();
+  /** The clock's table is last, so that saving it runs retention over all that was saved before. */
+  private readonly tables: readonly CachedTable[];
+  private readonly state: CachedTable;
+  private readonly code: Generated;
+  private eventsUntilTidy = EVENTS_PER_RUN;
+
+  constructor(program: StreamProgram, store: Store) {
+    const inOrder = {
+      ...program,
+      tables: [...program.tables.filter((table) => table !== program.state), program.state],
+    };
+    this.tables = inOrder.tables.map(
+      (table) => new (table.kind === 'appended' ? AppendedTable : KeyedTable)(table, this.keys, store),
+    );
+    this.state = this.tables[this.tables.length - 1];
+    const { source, refusals } = streamJs(inOrder);
+    this.code = evaluate<Generated>(source, { ...support, tables: this.tables, keys: this.keys });
+    this.refusals = refusals;
+    this.width = 1 + program.stream.inputs.length;
+  }
+
+  get bytes(): number {
+    return this.tables.reduce((sum, table) => sum + table.bytes, this.keys.bytes);
+  }
+
+  /** NaN before the first event. */
+  private get clock(): number {
+    return this.state.numbers[this.state.layout.places.findIndex(({ column }) => column === CLOCK)];
+  }
+
+  apply(events: Events, from: number, to: number, outcomes: Uint16Array, now: number): number {
+    this.keys.useTexts(events.texts);
+    let exceptions = 0;
+    for (let start = from; start < to;) {
+      const end = Math.min(to, start + this.eventsUntilTidy);
+      exceptions += this.code.apply(events, start, end, outcomes, now);
+      this.eventsUntilTidy -= end - start;
+      start = end;
+      if (this.eventsUntilTidy > 0) break;
+      this.eventsUntilTidy = EVENTS_PER_RUN;
+      this.forEachTable((table, horizon, clock) => table.isUntidy && table.tidy(horizon, clock));
+    }
+    return exceptions;
+  }
+
+  save(): void {
+    this.forEachTable((table, horizon, clock) => table.save(horizon, clock));
+  }
+
+  tidy(): void {
+    this.forEachTable((table, horizon, clock) => table.tidy(horizon, clock));
+  }
+
+  /** Forgets everything, changed or not, and starts again from the file. */
+  reload(): void {
+    this.keys.clear();
+    for (const table of this.tables.toReversed()) table.reload(this.clock);
+  }
+
+  private forEachTable(action: (table: CachedTable, horizon: number, clock: number) => void): void {
+    const [horizons, clock] = [this.code.horizons(), this.clock];
+    this.tables.forEach((table, index) => action(table, horizons[index], clock));
+  }
+}

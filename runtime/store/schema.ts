@@ -1,0 +1,61 @@
+import { FORMAT } from '../../compiler/emit-sql/catalog.ts';
+import { VIEW_MARK } from '../../compiler/emit-sql/objects.ts';
+import { compile, type Compiled } from '../../compiler/index.ts';
+import { Failure, UsageError } from '../errors.ts';
+import type { Store } from './store.ts';
+
+/** The policy that the file was made with, if any. */
+function readCatalog(store: Store): { text: string; fingerprint: string } | undefined {
+  if (!store.prepare("SELECT 1 FROM sqlite_master WHERE name = '_precomputing'").row()) return undefined;
+  const [format] = store.prepare('SELECT format FROM _precomputing').row() ?? [];
+  if (format === undefined) return undefined;
+  if (format !== FORMAT) {
+    throw new Failure(
+      `${store.path}: the file has format ${String(format)}, but this version reads format ${FORMAT}; upgrade precomputing`,
+    );
+  }
+  const [text, fingerprint] = store.prepare('SELECT policy, fingerprint FROM _precomputing').row() as string[];
+  return { text, fingerprint };
+}
+
+const compileStored = (store: Store, text: string): Compiled => compile(text, { file: `the policy in ${store.path}` });
+
+export function storedPolicy(store: Store): Compiled {
+  const catalog = readCatalog(store);
+  if (!catalog) throw new Failure(`${store.path}: this is not a precomputing file, as it holds no policy`);
+  return compileStored(store, catalog.text);
+}
+
+function install(store: Store, { views, sql }: Compiled): void {
+  const usersOwn = store.prepare(
+    "SELECT type FROM sqlite_master WHERE type <> 'trigger' AND NOT instr(sql, ?) AND name = ? COLLATE NOCASE",
+  );
+  for (const { name } of views) {
+    const [type] = usersOwn.row([VIEW_MARK, name]) ?? [];
+    if (type)
+      throw new UsageError(
+        `${store.path}: the file has its own ${String(type)} named ${name}, which the policy needs for a view; rename one of them`,
+      );
+  }
+  try {
+    store.exec(sql);
+  } finally {
+    if (store.inTransaction) store.exec('ROLLBACK');
+  }
+}
+
+/** Gives a file that has no policy the one `wanted`. Returns the file's policy. */
+export function ensureSchema(store: Store, wanted?: Compiled): Compiled {
+  const catalog = readCatalog(store);
+  if (!wanted) {
+    if (catalog) return compileStored(store, catalog.text);
+    throw new UsageError(`${store.path}: the file has no policy yet, so one must be given`);
+  }
+  if (!catalog) install(store, wanted);
+  else if (catalog.fingerprint !== wanted.policy.fingerprint) {
+    throw new UsageError(
+      `${store.path}: the file has a different policy, so nothing was changed; leave the policy out to use the file's own, migrate it, or use a new file`,
+    );
+  }
+  return wanted;
+}
