@@ -4,6 +4,7 @@ import yargs, { type CommandModule } from 'yargs';
 import manifest from '../../package.json' with { type: 'json' };
 import { advance } from './commands/advance.ts';
 import { compile } from './commands/compile.ts';
+import { demo } from './commands/demo.ts';
 import { diff } from './commands/diff.ts';
 import { get } from './commands/get.ts';
 import { inspect } from './commands/inspect.ts';
@@ -14,7 +15,7 @@ import { refuseRepeats, usageError } from './usage.ts';
 
 const HELP_WIDTH = 100;
 
-const commands = [compile, put, get, stats, inspect, advance, diff] as CommandModule[];
+const commands = [compile, put, get, stats, inspect, advance, diff, demo] as CommandModule[];
 const names = commands.map(({ command }) => String(command).split(' ')[0]);
 const words = process.argv.slice(2);
 

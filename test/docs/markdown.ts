@@ -33,7 +33,12 @@ export function transcript(text: string) {
   return steps.map(({ command, output }) => ({ command, output: output.join('\n') }));
 }
 
-export const tidy = (output: string) => output.replace(/[ \t]+$/gm, '').trimEnd();
+/** How many checkpoints a load takes depends on the machine, so only the last of a run of `ok` lines counts. */
+export const tidy = (output: string) =>
+  output
+    .replace(/[ \t]+$/gm, '')
+    .replace(/^ok \d+\n(?=ok \d)/gm, '')
+    .trimEnd();
 
 /** A line of `...` stands for any lines, and `...` within a line for any text on it. */
 export function matchesShown(shown: string, actual: string) {
