@@ -43,6 +43,8 @@ export function looksLikeTime(value: unknown): boolean {
 export class TimeReader {
   /** Which comes first in a date like 01/02/2024, once a date of this input has shown it. */
   private order: Calendar.Order | undefined;
+  /** Whether such dates have been seen, and none has shown their order. */
+  inDoubt = false;
   private forms: Calendar.Forms | undefined;
   private lastText = '';
   private lastTime = MISSING;
@@ -54,6 +56,7 @@ export class TimeReader {
     const [, first, separator, second] = NUMERIC_DATE.exec(text) ?? [];
     if (Number(second) > 12 && Number(first) <= 12) this.order ??= 'month';
     else if ((Number(first) > 12 && Number(second) <= 12) || separator === '.') this.order ??= 'day';
+    this.inDoubt = first !== undefined && this.order === undefined;
   }
 
   /** Microseconds, or MISSING for an empty value. Throws `Unreadable`. */
@@ -81,7 +84,7 @@ export class TimeReader {
     this.survey(text);
     const time = this.forms.read(text, this.order ?? 'day');
     const [, first, , second] = NUMERIC_DATE.exec(text) ?? [];
-    if (time !== undefined && this.order === undefined && first !== undefined && Number(first) !== Number(second)) {
+    if (time !== undefined && this.inDoubt && Number(first) !== Number(second)) {
       throw new Unreadable(
         'the date is ambiguous: the day or the month may come first; ' +
           'state the order, as in: time from NAME format "dd/MM/yyyy HH:mm:ss"',

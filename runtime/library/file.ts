@@ -132,7 +132,7 @@ export class PrecomputedFile {
   advance(time: Time, stream?: string): void {
     this.write();
     advance(this.store, this.compiled, time, stream);
-    this.ledger.restartEngine();
+    this.ledger.engine.reload();
   }
 
   /** The bytes of a SQLite file with every event so far. */

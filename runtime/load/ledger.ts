@@ -61,11 +61,6 @@ export class Ledger {
     return (this.madeEngine ??= new Engine(this.store, this.compiled));
   }
 
-  /** Call it, with nothing waiting, after changing the file through the Engine's own connection. */
-  restartEngine(): void {
-    this.madeEngine = undefined;
-  }
-
   get failed(): boolean {
     return this.failure !== undefined;
   }

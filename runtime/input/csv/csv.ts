@@ -6,11 +6,12 @@ import type { Format, Reading } from '../format.ts';
 import { arrivalTime, TimeReader } from '../times.ts';
 import { folded, matchColumns } from './columns.ts';
 import { findLayout, fits, type Layout, type Search } from './layout.ts';
-import { findDecimalMark, plainNumber, type Notation } from './numbers.ts';
+import { MarkSurvey, plainNumber, type Notation } from './numbers.ts';
 import { findRecord, isEmptyRecord, sampleRecords, splitRecord } from './records.ts';
 import { generateScanner } from './scanner.ts';
 
-/** The decimal mark and the order of day and month are looked for in so many bytes after the header. */
+/** The decimal mark and the order of day and month are looked for in so many records, or in so many bytes while in doubt. */
+const SURVEYED_RECORDS = 50;
 const SURVEYED_BYTES = 48 * 1024;
 
 /** Up to this size, an open quote's end is looked for whenever bytes arrive; beyond it, when they have doubled. */
@@ -49,7 +50,10 @@ class Csv implements Format {
     this.times = plan.targets.map(({ time }) => new TimeReader(time === 'arrival' ? null : time.format));
     this.notation = this.survey();
     this.scan = generateScanner(reading, layout, this.notation, {
-      convert: (column, from, to) => this.convertBytes(column, from, to),
+      convert: (row, column, from, to) => {
+        builder.count = row;
+        return this.convertBytes(column, from, to);
+      },
       learn: (from, to) => this.learn(from, to),
     });
   }
@@ -58,17 +62,19 @@ class Csv implements Format {
   private survey(): Notation {
     const { window } = this.reading;
     const { delimiter, uses } = this.layout;
-    const numbers: string[] = [];
+    const marks = new MarkSurvey();
+    let records = 0;
     const to = Math.min(window.complete, window.at + SURVEYED_BYTES);
     for (const { cells } of sampleRecords(window, window.at, to, delimiter)) {
       cells.slice(0, uses.length).forEach((cell, column) => {
         for (const use of uses[column]) {
           if (use.kind === 'time') this.times[use.target].survey(cell);
-          else if (use.kind !== 'text' && /[.,]/.test(cell)) numbers.push(cell);
+          else if (use.kind !== 'text') marks.add(cell);
         }
       });
+      if (++records >= SURVEYED_RECORDS && !marks.inDoubt && !this.times.some(({ inDoubt }) => inDoubt)) break;
     }
-    return { mark: findDecimalMark(numbers), semicolons: delimiter === ';'.charCodeAt(0) };
+    return { mark: marks.mark, semicolons: delimiter === ';'.charCodeAt(0) };
   }
 
   read(impatient: boolean): void {

@@ -15,12 +15,26 @@ const tidied = (text: string): string => text.trim().replace('−', '-').replace
 const marksThatFit = (text: string): DecimalMark[] =>
   (['.', ','] as const).filter((mark) => WRITTEN_WITH[mark].test(text));
 
-/** The decimal mark that these numbers show beyond doubt, if they agree on one. */
-export function findDecimalMark(numbers: readonly string[]): DecimalMark | undefined {
-  const shown = new Set(
-    numbers.map((text) => marksThatFit(tidied(text))).flatMap((fit) => (fit.length === 1 ? fit : [])),
-  );
-  return shown.size === 1 ? [...shown][0] : undefined;
+/** Works out a file's decimal mark from the numbers that can be read only one way. */
+export class MarkSurvey {
+  private readonly shown = new Set<DecimalMark>();
+  private sawAmbiguous = false;
+
+  add(cell: string): void {
+    if (!/[.,]/.test(cell)) return;
+    const fit = marksThatFit(tidied(cell));
+    if (fit.length === 1) this.shown.add(fit[0]);
+    else this.sawAmbiguous ||= fit.length > 1;
+  }
+
+  /** Undefined unless the numbers agree on one. */
+  get mark(): DecimalMark | undefined {
+    return this.shown.size === 1 ? [...this.shown][0] : undefined;
+  }
+
+  get inDoubt(): boolean {
+    return this.sawAmbiguous && this.shown.size === 0;
+  }
 }
 
 export interface Notation {

@@ -12,8 +12,8 @@ import type { Notation } from './numbers.ts';
 
 /** What the scanner asks of the general reader. The bytes are one whole cell, with its quotes. */
 export interface Fallback {
-  /** Fills the cells of row `builder.count` from a column. False if the record must be read the general way. */
-  readonly convert: (column: number, from: number, to: number) => boolean;
+  /** Fills a row's cells from a column. False if the record must be read the general way. */
+  readonly convert: (row: number, column: number, from: number, to: number) => boolean;
   /** Numbers a text that is new. -1 where it must be converted instead. */
   readonly learn: (from: number, to: number) => number;
 }
@@ -30,23 +30,17 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
   const { delimiter, uses, needed } = layout;
   const code = new ScannerCode(reading, delimiter, notation);
   const columns = uses.map((as, column) => {
-    const separator =
-      column === 0
-        ? ''
-        : `if (byte === ${delimiter}) at++; else ${column < needed ? 'break records;' : 'if (!ENDS_LINE) break records;'}`;
-    return `${separator}\n${code.column(as, column)}`.replace('ENDS_LINE', `(${ENDS_LINE})`);
+    const mayBeAbsent = column < needed ? '' : `if (!(${ENDS_LINE}))`;
+    const separator = column === 0 ? '' : `if (byte === ${delimiter}) at++; else ${mayBeAbsent} break records;`;
+    return `${separator}\n${code.column(as, column)}`;
   });
   const source = `
     // The last epoch number and its time: neighbours often share one.
     const epoch = new Float64Array(2);
-    return function scanRecords() {
-      const { bytes, view } = window;
-      const { rows, limit } = builder;
+    // Every loop stops at a line end, so none can run past the last one, which is just before "complete".
+    return function scanRecords(bytes, view, rows, start, complete, row, limit, firstLine) {
       const { seqs, lines, spans } = rows;
       ${builder.widths.map((_, target) => `const cells${target} = rows.cells[${target}];`).join('\n')}
-      // Every loop below stops at a line end, so none can run past the last one.
-      const complete = window.ended ? 0 : window.complete;
-      let start = window.at, line = window.line, row = builder.count;
       records: while (start < complete && row < limit) {
         let at = start, from = 0, byte = bytes[at];
         // An empty first cell may start an empty row, which is no record.
@@ -56,22 +50,67 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
         ${columns.join('\n')}
         while (byte === ${delimiter}) byte = bytes[++at];
         if (!(${ENDS_LINE}) || at - start > ${MAX_RECORD_BYTES}) break;
-        lines[row] = line++;
+        lines[row] = firstLine + row;
         spans[2 * row] = start;
         spans[2 * row + 1] = at;
         row++;
         start = byte === ${CR} && at + 1 < complete && bytes[at + 1] === ${LF} ? at + 2 : at + 1;
       }
-      window.at = start;
-      window.line = line;
-      builder.count = row;
+      stop[0] = start;
+      return row;
     };`;
   const iso = new IsoScanner();
-  const bindings = { window, builder, texts: builder.texts, iso, isoTime: iso.time, powersOfTen: POWERS_OF_TEN };
-  return evaluate(source, { ...bindings, ...fallback, epochToTime, findCellEnd, isEmptyRow }) as () => void;
+  const stop = new Int32Array(1);
+  const bindings = { stop, texts: builder.texts, iso, isoTime: iso.time, powersOfTen: POWERS_OF_TEN, ...fallback };
+  const scanRecords = evaluate(source, { ...bindings, epochToTime, findCellEnd, isEmptyRow }) as (
+    ...args: unknown[]
+  ) => number;
+  return () => {
+    // A last line without an end is left to the general reader.
+    const complete = window.ended ? 0 : window.complete;
+    for (let limit = builder.count; builder.count === limit && limit < builder.limit;) {
+      const first = builder.count;
+      limit = Math.min(builder.limit, first + RECORDS_PER_CALL);
+      builder.count = scanRecords(
+        window.bytes,
+        window.view,
+        builder.rows,
+        window.at,
+        complete,
+        first,
+        limit,
+        window.line - first,
+      );
+      window.at = stop[0];
+      window.line += builder.count - first;
+    }
+  };
 }
 
+/** V8 optimises a function that is called often much sooner and better than one that stays in a long loop. */
+const RECORDS_PER_CALL = 64;
+
 const ENDS_LINE = `byte === ${LF} || byte === ${CR}`;
+
+/**
+ * Appends the digits at `at` to `number`, four at a time. `others` has the top bit of the first byte that is no digit.
+ * The two multiplications join neighbouring digits into pairs, and then the pairs.
+ */
+const GATHER_DIGITS = `
+  for (;;) {
+    const word = view.getInt32(at, true);
+    const others = ((word + 0x46464646) | (word - 0x30303030)) & 0x80808080;
+    if (others === 0) {
+      number = number * 10000 + (Math.imul((Math.imul(word & 0x0f0f0f0f, 2561) >> 8) & 0x00ff00ff, 6553601) >> 16);
+      at += 4;
+      continue;
+    }
+    const bits = 24 - Math.clz32(others & ~(others - 1));
+    const digits = ((word & 0x0f0f0f0f) << 8) << (24 - bits);
+    number = number * powersOfTen[bits >> 3] + (Math.imul((Math.imul(digits, 2561) >> 8) & 0x00ff00ff, 6553601) >> 16);
+    byte = bytes[(at += bits >> 3)];
+    break;
+  }`;
 
 /** Each piece of code starts with `at` on a cell, and ends with `at` just past it and `byte` holding what is there. */
 class ScannerCode {
@@ -100,8 +139,7 @@ class ScannerCode {
           break cell;
         }
         at = findCellEnd(bytes, from, ${this.delimiter});
-        builder.count = row;
-        if (at < 0 || !convert(${column}, from, at)) break records;
+        if (at < 0 || !convert(row, ${column}, from, at)) break records;
         byte = bytes[at];
       }`;
   }
@@ -121,7 +159,7 @@ class ScannerCode {
       case 'integer':
         return `${this.inQuotes(this.signed(null))} ${store('number')}`;
       case 'real':
-        return `${this.inQuotes(this.signed((this.notation.mark ?? '.').charCodeAt(0)))} ${store('number')}`;
+        return `${this.inQuotes(this.signed((this.notation.mark ?? (this.notation.semicolons ? ',' : '.')).charCodeAt(0)))} ${store('number')}`;
       case 'time':
         return uses.some((use) => this.hasFormat(use))
           ? 'break plain;'
@@ -174,12 +212,11 @@ class ScannerCode {
 
   /** Declares `number`. Its digits are gathered as a whole number, which is exact while that is a safe integer. */
   private digits(mark: number | null): string {
-    const gather = `for (; (byte - ${ZERO}) >>> 0 < 10; byte = bytes[++at]) number = number * 10 + (byte - ${ZERO});`;
     const checkExact = `if (number > ${Number.MAX_SAFE_INTEGER}) break plain;`;
     const whole = `
       const first = at;
       let number = 0;
-      ${gather}
+      ${GATHER_DIGITS}
       if (at === first) break plain;
       ${checkExact}`;
     if (mark === null) return whole;
@@ -187,7 +224,7 @@ class ScannerCode {
       if (byte === ${mark}${mark === this.delimiter ? ' && quoted' : ''}) {
         const point = ++at;
         byte = bytes[at];
-        ${gather}
+        ${GATHER_DIGITS}
         ${checkExact}
         if (at === point || at - point > ${MAX_DECIMALS}) break plain;
         number /= powersOfTen[at - point];
