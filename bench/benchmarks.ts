@@ -16,13 +16,17 @@ export interface Figure {
   readonly detail: string;
 }
 
-type Benchmark = (runs: number) => Promise<Figure[]>;
+export interface Settings {
+  readonly runs: number;
+  /** How many trades go through triggers. */
+  readonly trades: number;
+}
+
+type Benchmark = (settings: Settings) => Promise<Figure[]>;
 
 const DAY: Market = { trades: TRADES_A_DAY };
 const TEN_DAYS: Market = { trades: 10 * TRADES_A_DAY };
-const PART: Market = { trades: 200_000 };
 const KEYS = 100_000;
-const PART_WITH_MANY_KEYS: Market = { ...PART, symbols: KEYS };
 const TRANSACTION = 10_000;
 
 const BASELINE = inProject('bench/plain-triggers.sql');
@@ -41,6 +45,11 @@ async function insert(schema: string, csv: string, perTransaction: number): Prom
   return { file, ...(await node([built('insert'), schema, csv, file, String(perTransaction)])) };
 }
 
+interface Side {
+  file: string;
+  time(): Promise<number>;
+}
+
 /** One side of a race. Keeps the file that it wrote last, for checking. */
 function side(once: () => Promise<Written>, timeOf = (done: Written): number => done.seconds): Side {
   const result: Side = {
@@ -54,12 +63,7 @@ function side(once: () => Promise<Written>, timeOf = (done: Written): number => 
   return result;
 }
 
-interface Side {
-  file: string;
-  time(): Promise<number>;
-}
-
-const againstDuckdb: Benchmark = async (runs) => {
+const againstDuckdb: Benchmark = async ({ runs }) => {
   const csv = await tradesFile(DAY);
   await run(DUCKDB, ['-version']).catch(() => {
     throw new Error(`cannot run "${DUCKDB}"; put DuckDB's CLI on PATH, or its path in DUCKDB`);
@@ -77,25 +81,32 @@ const againstDuckdb: Benchmark = async (runs) => {
   return [{ label, value: putTime / duckdbTime, unit: 'x', better: 'lower', must: 1, goal: 0.5, detail }];
 };
 
-const frequentCheckpoints: Benchmark = async (runs) => {
-  const [day, part] = [await tradesFile(DAY), await tradesFile(PART)];
+const frequentCheckpoints: Benchmark = async ({ runs, trades }) => {
+  const [day, part] = [await tradesFile(DAY), await tradesFile({ trades })];
   const ours = side(() => put(day, ['--every', String(TRANSACTION), '--sync', 'full']));
-  // The baseline does a twentieth of the day, so its start-up would weigh twenty times too much. It is left out.
+  // The baseline does only a part of the day, so its start-up would weigh too much. It is left out.
   const theirs = side(
     () => insert(BASELINE, part, TRANSACTION),
     ({ stdout }) => Number(stdout),
   );
   const [putTime, baselineTime] = await race(runs, ours.time, theirs.time);
   checkMinutes(ours.file, DAY, 'policy');
-  checkMinutes(theirs.file, PART, 'baseline');
-  const [putSpeed, baselineSpeed] = [DAY.trades / putTime, PART.trades / baselineTime];
+  checkMinutes(theirs.file, { trades }, 'baseline');
+  const [putSpeed, baselineSpeed] = [DAY.trades / putTime, trades / baselineTime];
   const detail = `${seconds(putTime)}; ${Math.round(putSpeed)} trades/s against ${Math.round(baselineSpeed)}`;
   const label = "put --every 10000: speed against the baseline's";
   return [{ label, value: putSpeed / baselineSpeed, unit: 'x', better: 'higher', must: 15, goal: 30, detail }];
 };
 
-function triggers(name: string, market: Market, perTransaction: number, must: number, goal: number): Benchmark {
-  return async (runs) => {
+function triggers(
+  name: string,
+  symbols: number | undefined,
+  perTransaction: number,
+  must: number,
+  goal: number,
+): Benchmark {
+  return async ({ runs, trades }) => {
+    const market = { trades, symbols };
     const csv = await tradesFile(market);
     const schema = freshFile('schema.sql');
     writeFileSync(schema, (await node([CLI, 'compile', POLICY])).stdout);
@@ -115,7 +126,7 @@ async function peakMegabytes(stdin: RunOptions['stdin'], { trades }: Market): Pr
   return Number(/peak bytes (\d+)/.exec(stderr)![1]) / 1e6;
 }
 
-const memory: Benchmark = async (runs) => {
+const memory: Benchmark = async ({ runs }) => {
   const csv = await tradesFile(DAY);
   const [day] = await race(runs, () => peakMegabytes(csv, DAY));
   const tenDays = await peakMegabytes(tradesCsv(TEN_DAYS), TEN_DAYS);
@@ -126,7 +137,7 @@ const memory: Benchmark = async (runs) => {
   ];
 };
 
-const lookup: Benchmark = async (runs) => {
+const lookup: Benchmark = async ({ runs }) => {
   // Enough trades for every symbol to have some.
   const { file } = await put(await tradesFile({ trades: 20 * KEYS, symbols: KEYS }));
   const results: Record<'keys' | 'sql' | 'library', number>[] = [];
@@ -143,9 +154,9 @@ const lookup: Benchmark = async (runs) => {
 export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   put: againstDuckdb,
   every: frequentCheckpoints,
-  triggers: triggers('triggers', PART, TRANSACTION, 1.5, 2.5),
-  keys: triggers('triggers, 100,000 keys', PART_WITH_MANY_KEYS, TRANSACTION, 0.6, 1.2),
-  autocommit: triggers('triggers, autocommit', PART, 1, 2, 3),
+  triggers: triggers('triggers', undefined, TRANSACTION, 1.5, 2.5),
+  keys: triggers('triggers, 100,000 keys', KEYS, TRANSACTION, 0.6, 1.2),
+  autocommit: triggers('triggers, autocommit', undefined, 1, 2, 3),
   memory,
   read: lookup,
 };

@@ -1,18 +1,24 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import { BENCHMARKS, type Figure } from './benchmarks.ts';
+import { BENCHMARKS, type Figure, type Settings } from './benchmarks.ts';
 
 const NAMES = Object.keys(BENCHMARKS);
-const USAGE = `Usage: npm run bench -- [--runs N] [${NAMES.join('] [')}]`;
+const USAGE = `Usage: npm run bench -- [--runs 5] [--trades 200000] [${NAMES.join('] [')}]`;
 
-function readArguments(): { runs: number; chosen: string[] } {
+function readArguments(): Settings & { chosen: string[] } {
   try {
-    const options = { runs: { type: 'string', default: '5' } } as const;
+    const options = { runs: { type: 'string', default: '5' }, trades: { type: 'string', default: '200000' } } as const;
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const unknown = positionals.find((name) => !NAMES.includes(name));
     if (unknown !== undefined) throw new Error(`There is no benchmark "${unknown}"`);
-    if (!/^[1-9]\d*$/.test(values.runs)) throw new Error('--runs takes a whole number above 0');
-    return { runs: Number(values.runs), chosen: positionals.length > 0 ? positionals : NAMES };
+    for (const [name, value] of Object.entries(values)) {
+      if (!/^[1-9]\d*$/.test(value)) throw new Error(`--${name} takes a whole number above 0`);
+    }
+    return {
+      runs: Number(values.runs),
+      trades: Number(values.trades),
+      chosen: positionals.length > 0 ? positionals : NAMES,
+    };
   } catch (error) {
     console.error(`${(error as Error).message}\n${USAGE}`);
     process.exit(2);
@@ -29,12 +35,13 @@ function printLine(name: string, label: string, figures: string[], met: string, 
   console.log(`${name.padEnd(11)}${label.padEnd(55)}${numbers}  ${met.padEnd(8)}${detail}`.trimEnd());
 }
 
-const { runs, chosen } = readArguments();
-console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.version}; medians of ${runs}\n`);
+const { chosen, ...settings } = readArguments();
+console.log(`${cpus()[0]?.model}, ${availableParallelism()} cores, Node ${process.version}`);
+console.log(`Medians of ${settings.runs}; ${settings.trades} trades through triggers\n`);
 printLine('', '', ['measured', 'must', 'goal'], 'meets', '');
 for (const name of chosen) {
   try {
-    for (const figure of await BENCHMARKS[name](runs)) {
+    for (const figure of await BENCHMARKS[name](settings)) {
       const { label, value, unit, must, goal, detail } = figure;
       const figures = [value.toFixed(value < 10 ? 2 : 1), must, goal].map((number) => `${number}${unit}`);
       printLine(name, label, figures, verdict(figure), detail);

@@ -34,7 +34,8 @@ export async function tradesFile(market: Market): Promise<string> {
   const path = join(folder, 'trades.csv');
   if (existsSync(path)) return path;
   const draft = freshFile('draft.csv');
-  await writeFile(draft, tradesCsv(market));
+  // Flushed, or the first run would share the disk with this file.
+  await writeFile(draft, tradesCsv(market), { flush: true });
   mkdirSync(folder, { recursive: true });
   renameSync(draft, path);
   return path;
