@@ -28,18 +28,28 @@ function generateParser() {
   publish('grammar/parser.generated.d.ts', 'export function parse(text: string, options: object): unknown;\n');
 }
 
+function edited(path, from, to) {
+  const source = readFileSync(path, 'utf8');
+  if (!source.includes(from)) throw new Error(`${path} no longer has ${from}`);
+  return { contents: source.replace(from, to) };
+}
+
 const bundledYargs = {
   name: 'bundled-yargs',
   setup({ onResolve, onLoad }) {
-    // yargs lays out its help on every run, and loading string-width for that takes 20 ms. The help is plain ASCII.
+    // Loading string-width takes 20 ms of every run, and the help that yargs measures with it is plain ASCII.
     onResolve({ filter: /^string-width$/ }, ({ importer }) =>
       /node_modules[\\/](yargs|cliui|wrap-ansi)[\\/]/.test(importer) ? { path: 'width', namespace: 'ascii' } : null,
     );
     onLoad({ filter: /^width$/, namespace: 'ascii' }, () => ({ contents: 'export default (text) => text.length;' }));
+    // yargs lays out the help of a running command in case it fails, but a failure here prints no help.
+    onLoad({ filter: /yargs[\\/]build[\\/]lib[\\/]command\.js$/ }, ({ path }) =>
+      edited(path, '.cacheHelpMessage()', ''),
+    );
     // From inside a bundle, yargs' path to its translations would lead out of this package.
-    onLoad({ filter: /yargs[\\/]lib[\\/]platform-shims[\\/]esm\.mjs$/ }, ({ path }) => ({
-      contents: readFileSync(path, 'utf8').replace("'../../../locales'", "'../locales'"),
-    }));
+    onLoad({ filter: /yargs[\\/]lib[\\/]platform-shims[\\/]esm\.mjs$/ }, ({ path }) =>
+      edited(path, "'../../../locales'", "'../locales'"),
+    );
   },
 };
 
@@ -71,9 +81,9 @@ if (flags.release) rmSync('dist', { recursive: true, force: true });
 generateParser();
 const bundles = [
   bundle('precomputing', 'runtime/cli/main.ts', { plugins: [bundledYargs] }),
+  bundle('input-worker', 'runtime/input/worker.ts'),
   bundle('index', 'runtime/index.ts', { packages: 'external' }),
 ];
-if (existsSync('runtime/input/worker.ts')) bundles.push(bundle('input-worker', 'runtime/input/worker.ts'));
 if (flags.bench) {
   for (const name of ['main', 'insert', 'lookup', 'peak-memory']) {
     bundles.push(bundle(name, `bench/${name}.ts`, { outdir: 'bench/dist', packages: 'external', splitting: false }));

@@ -1,6 +1,6 @@
 import { PolicyError } from '../../grammar/diagnostics.ts';
 import { Failure, UsageError } from '../errors.ts';
-import { describeSystemError, isSystemError } from './system-error.ts';
+import { describeSystemError, isSystemError, type SystemError } from './system-error.ts';
 import { note, OutputEnded } from './terminal.ts';
 
 export const FAILED = 1;
@@ -24,8 +24,8 @@ async function explain(error: unknown): Promise<string> {
 
 /** A reader that has seen enough, such as `head`, is no failure; a full disk is. */
 export function watchOutput(): void {
-  process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') void reportError(error);
+  process.stdout.on('error', (error: SystemError) => {
+    if (error.code !== 'EPIPE') void reportError(new Failure(`cannot write the output: ${describeSystemError(error)}`));
   });
   process.stderr.on('error', () => {});
 }

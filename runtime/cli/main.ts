@@ -11,15 +11,16 @@ import { inspect } from './commands/inspect.ts';
 import { put } from './commands/put.ts';
 import { stats } from './commands/stats.ts';
 import { reportError, watchOutput } from './exit.ts';
-import { refuseRepeats, usageError } from './usage.ts';
+import { Usage, wordsToParse } from './usage.ts';
 
 const HELP_WIDTH = 100;
 
 const commands = [compile, put, get, stats, inspect, advance, diff, demo] as CommandModule[];
 const names = commands.map(({ command }) => String(command).split(' ')[0]);
-const words = process.argv.slice(2);
+const words = wordsToParse(process.argv.slice(2));
 
 const parser = yargs(words);
+const usage = new Usage(parser, words, names);
 parser
   .scriptName('precomputing')
   .locale('en')
@@ -43,10 +44,10 @@ parser
   .alias('help', 'h')
   .wrap(Math.min(HELP_WIDTH, process.stdout.columns || HELP_WIDTH))
   .strict()
-  .middleware((given) => refuseRepeats(parser, given), true)
+  .middleware((given) => usage.check(given), true)
   .exitProcess(false)
   .fail((complaint, error) => {
-    throw error === undefined || error.name === 'YError' ? usageError(complaint, parser, words, names) : error;
+    throw error === undefined || error.name === 'YError' ? usage.refusal(complaint) : error;
   });
 
 watchOutput();

@@ -1,3 +1,4 @@
+// Turns what yargs refuses, and what it would wrongly let pass, into errors that name the fix.
 import type { Argv } from 'yargs';
 import { nearest, suggest } from '../../grammar/diagnostics.ts';
 import { UsageError } from '../errors.ts';
@@ -8,49 +9,89 @@ interface Introspection {
   getGroups(): Record<string, string[] | undefined>;
 }
 
-const introspect = (parser: Argv): Introspection => parser as unknown as Introspection;
-const positionalsOf = (parser: Argv): string[] => introspect(parser).getGroups()['Positionals:'] ?? [];
-
-function flagsOf(parser: Argv): string[] {
-  const positionals = positionalsOf(parser);
-  return Object.keys(introspect(parser).getOptions().key).filter((name) => !positionals.includes(name));
+/**
+ * yargs takes SQL that starts with a comment for a flag, which a space in front prevents.
+ * It also ignores everything after a lone `--`, so that is dropped.
+ */
+export function wordsToParse(typed: readonly string[]): string[] {
+  return typed.filter((word) => word !== '--').map((word) => (/^--(\s|[^=]*\n)/.test(word) ? ` ${word}` : word));
 }
 
-/** yargs turns a repeated flag into an array, whatever its type. */
-export function refuseRepeats(parser: Argv, given: Record<string, unknown>): void {
-  const { key, array } = introspect(parser).getOptions();
-  const repeated = Object.keys(key).find((name) => Array.isArray(given[name]) && !array.includes(name));
-  if (repeated !== undefined) throw new UsageError(`--${repeated} is given more than once`);
-}
+export class Usage {
+  private readonly parser: Introspection;
+  private readonly typedCommand: string | undefined;
+  private readonly command: string | undefined;
 
-function unknownFlag(parser: Argv, words: readonly string[]): string | undefined {
-  const flags = flagsOf(parser);
-  const given = words.filter((word) => /^--?[a-z]/i.test(word)).map((word) => word.split('=')[0]);
-  const unknown = given.find((word) => !flags.includes(word.replace(word.length > 2 ? '--' : '-', '')));
-  if (unknown === undefined) return undefined;
-  const name = unknown.replace(/^-+/, '');
-  const long = flags.filter((flag) => flag.length > 1);
-  const close = long.find((flag) => flag.startsWith(name)) ?? nearest(name, long);
-  return `unknown option ${unknown}${close === undefined ? '' : `; did you mean --${close}?`}`;
-}
+  constructor(
+    parser: Argv,
+    private readonly words: readonly string[],
+    private readonly commands: readonly string[],
+  ) {
+    this.parser = parser as unknown as Introspection;
+    this.typedCommand = words.find((word) => !word.startsWith('-'));
+    this.command = commands.find((name) => name === this.typedCommand);
+  }
 
-/** Puts one of yargs' complaints in terms of what was typed, with the likely fix. */
-export function usageError(complaint: string, parser: Argv, words: readonly string[], commands: string[]): UsageError {
-  const typed = words.find((word) => !word.startsWith('-'));
-  const command = commands.find((name) => name === typed);
-  const explain = (): string => {
-    if (typed !== undefined && command === undefined) return `unknown command "${typed}"; ${suggest(typed, commands)}`;
-    const flag = unknownFlag(parser, words);
-    if (flag !== undefined) return flag;
-    const extra = /^Unknown arguments?: (.*)/s.exec(complaint)?.[1];
-    if (extra !== undefined) return `too many arguments: ${extra}; put quotes around one that has spaces`;
-    const absent = /^Missing required arguments?: (\S+)/.exec(complaint)?.[1];
-    if (absent !== undefined) return `${command} needs --${absent}`;
-    const empty = /^Not enough arguments following: (\S+)/.exec(complaint)?.[1];
-    if (empty !== undefined) return `--${empty} needs a value`;
-    const got = /^Not enough non-option arguments: got (\d+)/.exec(complaint)?.[1];
-    if (got === undefined) return complaint;
-    return `${command} needs its <${positionalsOf(parser)[Number(got)]}> argument`;
-  };
-  return new UsageError(`${explain()}\nSee "precomputing ${command === undefined ? '' : `${command} `}--help".`);
+  /** yargs makes an array of a repeated flag, whatever its type, and takes a positional's name as a flag. */
+  check(given: Record<string, unknown>): void {
+    const { key, array } = this.parser.getOptions();
+    const misplaced = this.positionalAsFlag();
+    if (misplaced !== undefined) throw this.error(misplaced);
+    const repeated = Object.keys(key).find((name) => Array.isArray(given[name]) && !array.includes(name));
+    if (repeated !== undefined) throw this.error(`--${repeated} is given more than once`);
+    const empty = this.positionals.find((name) => given[name] === '');
+    if (empty !== undefined) throw this.error(`the <${empty}> argument is empty`);
+  }
+
+  /** One of yargs' complaints, in terms of what was typed. */
+  refusal(complaint: string): UsageError {
+    return this.error(this.unknownCommand() ?? this.positionalAsFlag() ?? this.unknownFlag() ?? this.reword(complaint));
+  }
+
+  private error(message: string): UsageError {
+    return new UsageError(`${message}\nSee "precomputing ${this.command ? `${this.command} ` : ''}--help".`);
+  }
+
+  private get positionals(): string[] {
+    return this.parser.getGroups()['Positionals:'] ?? [];
+  }
+
+  private get typedFlags(): string[] {
+    return this.words.filter((word) => /^--?[a-z]/i.test(word)).map((word) => word.split('=')[0]);
+  }
+
+  private unknownCommand(): string | undefined {
+    const { typedCommand, command, commands } = this;
+    if (typedCommand === undefined || command !== undefined) return undefined;
+    return `unknown command "${typedCommand}"; ${suggest(typedCommand, commands)}`;
+  }
+
+  private positionalAsFlag(): string | undefined {
+    const name = this.positionals.find((positional) => this.typedFlags.includes(`--${positional}`));
+    return name && `${this.command} takes its <${name}> without --${name}`;
+  }
+
+  private unknownFlag(): string | undefined {
+    const flags = Object.keys(this.parser.getOptions().key).filter((name) => !this.positionals.includes(name));
+    const unknown = this.typedFlags.find((word) => !flags.includes(word.replace(word.length > 2 ? '--' : '-', '')));
+    if (unknown === undefined) return undefined;
+    if (this.command !== undefined && this.words[0] !== this.command) return 'put the command before its options';
+    const name = unknown.replace(/^-+/, '');
+    const long = flags.filter((flag) => flag.length > 1);
+    const close = long.find((flag) => flag.startsWith(name)) ?? nearest(name, long);
+    return `unknown option ${unknown}${close === undefined ? '' : `; did you mean --${close}?`}`;
+  }
+
+  private reword(complaint: string): string {
+    return complaint
+      .replace(/^Unknown arguments?: (.*)/s, 'too many arguments: $1; put quotes around one that has spaces')
+      .replace(/^Missing required arguments?: (\S+)/, `${this.command} needs --$1`)
+      .replace(/^Not enough arguments following: (\S+)/, '--$1 needs a value')
+      .replace(/^Invalid values:\s+Argument: (\S+), Given: (.*), Choices: (.*)/, '--$1 cannot be $2; choose from $3')
+      .replace(/^Arguments (\S+) and (\S+) are mutually exclusive/, 'give --$1 or --$2, not both')
+      .replace(
+        /^Not enough non-option arguments: got (\d+).*/,
+        (_, got: string) => `${this.command} needs its <${this.positionals[Number(got)]}> argument`,
+      );
+  }
 }

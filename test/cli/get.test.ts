@@ -102,6 +102,7 @@ describe('formats', () => {
 describe('SQL', () => {
   test("is SQLite's own, and may have comments and a final semicolon", () => {
     expect(get('/* half */ select 7 / 2 AS n; -- whole', '--csv').stdout).toBe('n\n3\n');
+    expect(get('-- half = 3\nselect 7 / 2 AS n', '--csv').stdout).toBe('n\n3\n');
   });
 
   test.each([

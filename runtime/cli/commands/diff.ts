@@ -14,7 +14,7 @@ export const diff: CommandModule<object, DiffArguments> = {
       .positional('second', { type: 'string', demandOption: true, describe: 'The file to compare it with' })
       .example('$0 diff triggers.db engine.db', 'Check that two loads agree')
       .epilogue(
-        "Every stored table is compared bit for bit, except the Engine's records of senders and unusable input. " +
+        "Every stored table is compared bit for bit, except the Engine's records of senders and input. " +
           'The exit status is 0 if the files are the same and 1 if not.',
       ),
   handler: async (given) => (await import('../actions/diff.ts')).run(given),
