@@ -40,11 +40,12 @@ export class History {
     for (const { name, role, optional } of inputsOf(stream)) {
       if (role === 'value' && !optional && fields.get(name) === null) fields.set(name, undefined);
     }
-    if (unusable(fields.keys()).length === 0) {
-      for (const field of computedOf(stream))
-        fields.set(field.name, computedValue(field, evaluate(field.expr!, fields)));
-    }
     const faulty = unusable(fields.keys());
+    for (const field of computedOf(stream)) {
+      if (unusable(namesIn(field.expr!)).length > 0) continue;
+      fields.set(field.name, computedValue(field, evaluate(field.expr!, fields)));
+      faulty.push(...unusable([field.name]));
+    }
     if (micros === undefined || this.isInFuture(micros)) return { kind: 'refused', faulty: ['ts', ...faulty] };
     if (faulty.length > 0) return { kind: 'refused', faulty };
 

@@ -56,6 +56,8 @@ const trimEnd = (text: string, letters?: string): string => reversed(trimStart(r
 
 /** Positions count from 1, or from the end if negative. A negative length takes what comes before. */
 function substring(text: string, start: Numeric, length?: Numeric): string {
+  const far = (position: Numeric = 0) => (Math.abs(Number(position)) > 1e8 ? compare(position, 0) : 0);
+  if (far(start) * far(length) < 0) throw new Unspecified('a range that starts far outside any text and turns back');
   const letters = [...text];
   const first = start < 0 ? BigInt(letters.length + 1) + BigInt(start) : BigInt(start);
   const other = length === undefined ? Infinity : first + BigInt(length);
@@ -112,7 +114,6 @@ const STRICT: Record<string, (...operands: never[]) => Value> = {
   ltrim: trimStart,
   rtrim: trimEnd,
   substr: substring,
-  replace: (text: string, old: string, fresh: string) => (old === '' ? text : text.split(old).join(fresh)),
   instr: (text: string, part: string) =>
     text.includes(part) ? BigInt([...text.slice(0, text.indexOf(part))].length + 1) : 0n,
 };
@@ -137,6 +138,11 @@ const NULL_AWARE: Record<string, (...operands: Value[]) => Value> = {
   'case of': (subject, ...parts) =>
     choose(...parts.map((part, at) => (at % 2 === 0 && at + 1 < parts.length ? apply('=', [subject, part]) : part))),
   nullif: (a, b) => (isTrue(apply('=', [a, b])) ? null : a),
+  // As in SQLite, an empty pattern leaves the text alone even if its replacement is NULL.
+  replace(text, old, fresh) {
+    if (old === '') return text;
+    return [text, old, fresh].includes(null) ? null : String(text).split(String(old)).join(String(fresh));
+  },
   'is null': (x) => truth(x === null),
   in: (x, ...list) => or(...list.map((item) => apply('=', [x, item]))),
   between: (x, low, high) => and(apply('>=', [x, low]), apply('<=', [x, high])),

@@ -1,0 +1,45 @@
+// Shrunk failures of the properties, and states that they are too small to reach.
+import { cell, NINE, RUNTIMES, times } from '../sql/file.ts';
+import { filesMatch } from './support/agreement.ts';
+
+const LEAST = -(2n ** 63n);
+
+describe.each(RUNTIMES)('%s', (_, load) => {
+  function computedKey(lines, ...inputs) {
+    return cell(load(`stream s { ${lines}  rollup 1m keep 1h }`, [[NINE, ...inputs]]), 'SELECT k FROM s_1m');
+  }
+
+  test.each([-(2n ** 31n) - 1n, LEAST + 1n])('substr from %s gives the whole text', (start) => {
+    expect(computedKey('field t text  field i integer  key k = substr(t, i)', 'ab', start)).toBe('ab');
+  });
+
+  test('an integer key takes the least integer, but not what is rounded to it', () => {
+    const difference = 'field i integer  key k integer = -9223372036854775807 - i';
+    expect(computedKey(difference, 1n)).toBe(LEAST);
+    expect(() => computedKey(difference, 17n)).toThrow(/\bk\b/);
+    expect(() => computedKey('field r real  key k integer = r', -(2 ** 63))).toThrow(/\bk\b/);
+  });
+
+  test.each([
+    ['r', [NINE, '12\0abc', 1]],
+    ['i', [NINE, 1, '12\0']],
+    ['ts', ['0\0', 1, 1]],
+    ['ts', ['2025-06-01T09:00:00Z\0x', 1, 1]],
+  ])('text that goes on after a NUL is unusable for %s', (field, event) => {
+    expect(() => load('stream s { value r real  value i integer }', [event])).toThrow(new RegExp(`\\b${field}\\b`));
+  });
+});
+
+test("another client's events survive a backlog that is too long for the Engine to replay", () => {
+  const FIELDS = 40;
+  const text = `
+    stream s { key k  value v  ${times(FIELDS, (at) => `field f${at} integer`).join(' ')}  raw keep 5s  rollup 1m keep 1h }
+    precompute total = sum(s.v) by k`;
+  const padding = times(FIELDS, () => null);
+  const steps = times(16_000, (at) => ({ stream: 0, ts: NINE + at / 50, inputs: [`k${at % 3}`, at / 10, ...padding] }));
+  filesMatch({ text, steps }, [
+    { action: 'apply', steps: 100 },
+    { action: 'insert', steps: 100 },
+    { action: 'apply', steps: steps.length },
+  ]);
+});
