@@ -41,7 +41,7 @@ export interface Batch {
   /** Whether it was closed for lack of room, so that more input is at hand. */
   readonly backlog: boolean;
   readonly end: Place;
-  /** Whether it holds just the input's last record, and no line end follows that. */
+  /** Whether its last record ends the input without a line end, and so may be half written. */
   readonly unterminated: boolean;
 }
 

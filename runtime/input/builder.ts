@@ -112,7 +112,7 @@ export class BatchBuilder {
   }
 
   /** Closes the batch. Call `begin` once its successor's memory is free. */
-  build(closing: Pick<Batch, 'backlog' | 'unterminated'>): Batch {
+  build(backlog: boolean): Batch {
     const { rows, count, window, events } = this;
     // Copying into shared memory is several times faster between addresses that are aligned alike.
     const base = count === 0 ? 0 : rows.spans[0] & ~7;
@@ -131,7 +131,8 @@ export class BatchBuilder {
       consecutive: this.plan.numbered && isConsecutive(rows.seqs, count),
       newest: Math.max(...rows.cells.map((cells, target) => newestTime(cells, this.widths[target], count))),
       end: { offset: window.offset + window.at, line: window.line },
-      ...closing,
+      backlog,
+      unterminated: window.ended && count > 0 && rows.spans[2 * count - 1] === window.end,
     };
   }
 

@@ -21,7 +21,7 @@ const DATES: Readonly<Record<Order, readonly string[]>> = {
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
 const WITHOUT_YEAR = /^[a-z]{3} \d\d?$/i;
 
-/** A sender's zone can put its date this far ahead of ours. */
+/** A sender's zone can put its clock this far ahead of ours. Such a time is better refused than counted a year back. */
 const AHEAD_MICROS = 14 * 3600 * 1_000_000;
 /** The longest wait for a 29 February. */
 const YEARS_SEARCHED = 8;

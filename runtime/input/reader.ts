@@ -1,7 +1,6 @@
 import { Failure } from '../errors.ts';
 import type { Batch, Place } from './batch.ts';
 import { BatchBuilder, type Memory } from './builder.ts';
-import { isLineEnd } from './bytes.ts';
 import { MAX_RECORD_BYTES, NotLoaded, TOO_LONG } from './faults.ts';
 import type { Format } from './format.ts';
 import type { ReadPlan } from './plan.ts';
@@ -55,7 +54,7 @@ export class Reader {
     for (let from = 0; from < bytes.length; from += PIECE_BYTES) {
       const piece = bytes.subarray(from, from + PIECE_BYTES);
       if (window.room < piece.length) {
-        this.emitIfAny({ backlog: true });
+        this.emitIfAny(true);
         this.reportConsumed();
         window.makeRoom(piece.length);
       }
@@ -80,15 +79,7 @@ export class Reader {
 
   async end(): Promise<void> {
     const { window, builder } = this;
-    const unterminated = window.end > 0 && !isLineEnd(window.bytes[window.end - 1]);
-    window.finish();
-    // A last record without a line end may be half written, so it goes in a batch of its own.
-    while (unterminated && window.at < window.end) {
-      this.emitIfAny();
-      builder.limit = 1;
-      if (!(await this.readOnce(false))) break;
-      if (window.at === window.end && builder.count > 0) this.emit({ unterminated });
-    }
+    window.ended = true;
     await this.read(false);
     builder.notes.push(...(this.format?.closingNotes() ?? []));
     this.emitIfAny();
@@ -96,7 +87,7 @@ export class Reader {
 
   private async read(impatient: boolean): Promise<void> {
     const { builder } = this;
-    while ((await this.readOnce(impatient)) && builder.count === builder.limit) this.emit({ backlog: true });
+    while ((await this.readOnce(impatient)) && builder.count === builder.limit) this.emit(true);
   }
 
   /** Reads until the batch is at its limit or more bytes are needed. False if nothing can be read yet. */
@@ -136,14 +127,14 @@ export class Reader {
     return !this.dropping;
   }
 
-  private emitIfAny(closing: { backlog?: boolean } = {}): void {
-    if (this.builder.count > 0 || this.builder.notes.length > 0) this.emit(closing);
+  private emitIfAny(backlog = false): void {
+    if (this.builder.count > 0 || this.builder.notes.length > 0) this.emit(backlog);
   }
 
-  private emit({ backlog = false, unterminated = false }): void {
+  private emit(backlog: boolean): void {
     this.reportConsumed();
     this.records += this.builder.count;
-    this.options.emit(this.builder.build({ backlog, unterminated }));
+    this.options.emit(this.builder.build(backlog));
     this.builder.begin();
     this.limitBatch();
   }

@@ -13,12 +13,17 @@ export class Window {
   at = 0;
   /** The line that `at` is on, from 1. */
   line = 1;
-  /** Just past the last line end; once the input has ended, its end. */
-  complete = 0;
+  /** Just past the last line end. */
+  terminated = 0;
   end = 0;
   ended = false;
   /** How many bytes of the input came before `bytes[0]`. */
   offset = 0;
+
+  /** The lines before this place are whole. */
+  get complete(): number {
+    return this.ended ? this.end : this.terminated;
+  }
 
   get room(): number {
     return this.bytes.length - PADDING - this.end;
@@ -27,13 +32,8 @@ export class Window {
   append(piece: Uint8Array): void {
     this.bytes.set(piece, this.end);
     const last = piece.findLastIndex(isLineEnd);
-    if (last >= 0) this.complete = this.end + last + 1;
+    if (last >= 0) this.terminated = this.end + last + 1;
     this.end += piece.length;
-  }
-
-  finish(): void {
-    this.ended = true;
-    this.complete = this.end;
   }
 
   /** Drops what has been read, except for one byte: it tells the LF of a CRLF from an empty line. */
@@ -49,7 +49,7 @@ export class Window {
     this.bytes.set(kept);
     this.offset += dropped;
     this.at -= dropped;
-    this.complete = Math.max(0, this.complete - dropped);
+    this.terminated = Math.max(0, this.terminated - dropped);
     this.end -= dropped;
   }
 

@@ -1,13 +1,19 @@
 // The thread that parses large input. Its other end is in load/feed.ts.
 import { parentPort } from 'node:worker_threads';
-import { BATCHES_IN_FLIGHT, type FromWorker, type ToWorker } from '../load/feed.ts';
+import { BATCHES_IN_FLIGHT, TAKEN, WAKE_AT, type FromWorker, type ToWorker } from '../load/feed.ts';
 import { pump, type Job, type Take } from '../load/pump.ts';
 import type { Rows } from './batch.ts';
 
 const aborter = new AbortController();
 const send = (message: FromWorker): void => parentPort!.postMessage(message);
 
-async function read(job: Job, taken: Int32Array): Promise<void> {
+/** The counters wrap around, so only their differences mean anything. */
+function waitUntilTaken(counters: Int32Array, count: number): void {
+  Atomics.store(counters, WAKE_AT, count);
+  for (let taken; ((count - (taken = Atomics.load(counters, TAKEN))) | 0) > 0;) Atomics.wait(counters, TAKEN, taken);
+}
+
+async function read(job: Job, counters: Int32Array): Promise<void> {
   const pool: Rows[] = [];
   let sent = 0;
   const take: Take = (batch, fingerprint) => {
@@ -15,8 +21,10 @@ async function read(job: Job, taken: Int32Array): Promise<void> {
     send({ batch: pool[turn] === batch.rows ? { ...batch, rows: undefined } : batch, fingerprint });
     pool[turn] = batch.rows;
     // A batch too large for the shared memory is a copy, and only one of those may be on its way.
-    const allowed = batch.rows.bytes.buffer instanceof SharedArrayBuffer ? BATCHES_IN_FLIGHT - 1 : 0;
-    for (let done; ((sent - (done = Atomics.load(taken, 0))) | 0) > allowed;) Atomics.wait(taken, 0, done);
+    if (!(batch.rows.bytes.buffer instanceof SharedArrayBuffer)) waitUntilTaken(counters, sent);
+    // Waking a thread is dear, so it sleeps through several batches.
+    else if (((sent - Atomics.load(counters, TAKEN)) | 0) === BATCHES_IN_FLIGHT)
+      waitUntilTaken(counters, sent - BATCHES_IN_FLIGHT / 2);
   };
   try {
     await pump(job, take, aborter.signal, {
@@ -30,5 +38,5 @@ async function read(job: Job, taken: Int32Array): Promise<void> {
 }
 
 parentPort!.on('message', (message: ToWorker) =>
-  message === 'stop' ? aborter.abort() : void read(message.job, message.taken),
+  message === 'stop' ? aborter.abort() : void read(message.job, message.counters),
 );

@@ -1,16 +1,17 @@
 // How far each named file has been read. A file is known by its content, so it may be renamed, copied or compressed.
 import { Failure } from '../errors.ts';
-import type { Place } from '../input/batch.ts';
+import type { Batch, Place } from '../input/batch.ts';
 import { isLineEnd } from '../input/bytes.ts';
 import type { Chunks } from '../input/decode.ts';
 import type { ReadPlan } from '../input/plan.ts';
 import type { Store } from '../store/store.ts';
 import { Fingerprinter, HEAD_BYTES, type Fingerprint } from './fingerprint.ts';
+import type { Intake } from './intake.ts';
 
 /** A file that keeps growing leaves a bookmark per run, so that its older copies are known too, up to so many. */
 const KEPT_PER_FILE = 1000;
 
-export interface Bookmark extends Place, Fingerprint {
+interface Bookmark extends Place, Fingerprint {
   /** Where no line end followed the last record: where that record began, and whether it was usable. */
   readonly tail: (Place & { readonly counted: boolean }) | null;
   /** As `Intake` has it. */
@@ -33,10 +34,18 @@ function loadKey({ targets, numbered }: ReadPlan, source: string): string {
   });
 }
 
+function bookmarkAfter(batch: Batch, fingerprint: Fingerprint, intake: Intake): Bookmark {
+  const { end, rows, count, unterminated } = batch;
+  const offset = end.offset - (rows.spans[2 * count - 1] - rows.spans[2 * count - 2]);
+  const tail = unterminated ? { offset, line: rows.lines[count - 1], counted: !intake.lastWasUnusable } : null;
+  return { ...end, ...fingerprint, tail, unnumbered: intake.unnumbered };
+}
+
 /** The bookmarks of one run over one file. */
 export class Bookmarks {
   private readonly load: string;
   private id: number | null = null;
+  private waiting: Bookmark | undefined;
 
   constructor(
     private readonly store: Store,
@@ -108,8 +117,16 @@ export class Bookmarks {
     return { offset, line, head, crc, unnumbered, tail };
   }
 
-  /** Call it inside the checkpoint that holds the events up to the bookmark. */
-  write({ head, offset, crc, line, unnumbered, tail }: Bookmark): void {
+  /** Notes that the Intake has dealt with everything up to the end of this batch. */
+  advance(batch: Batch, fingerprint: Fingerprint, intake: Intake): void {
+    this.waiting = bookmarkAfter(batch, fingerprint, intake);
+  }
+
+  /** Call it inside each checkpoint. */
+  write(): void {
+    if (!this.waiting) return;
+    const { head, offset, crc, line, unnumbered, tail } = this.waiting;
+    this.waiting = undefined;
     const { store, load } = this;
     if (this.id === null) {
       store

@@ -38,7 +38,11 @@ export function inlineFeed(): Feed {
 /** So many batches may be on their way, which lets parsing go on through a checkpoint. */
 export const BATCHES_IN_FLIGHT = 12;
 
-export type ToWorker = { readonly job: Job; readonly taken: Int32Array } | 'stop';
+/** Places in the shared counters: how many batches have been taken, and at which of those counts to wake the worker. */
+export const TAKEN = 0;
+export const WAKE_AT = 1;
+
+export type ToWorker = { readonly job: Job; readonly counters: Int32Array } | 'stop';
 
 export type FromWorker =
   /** `rows` is left out where it is the same shared memory as BATCHES_IN_FLIGHT batches before. */
@@ -61,13 +65,13 @@ function workerFeed(): Feed {
 }
 
 async function readOn(worker: Worker, job: Job, take: Take): Promise<void> {
-  const taken = new Int32Array(new SharedArrayBuffer(4));
+  const counters = new Int32Array(new SharedArrayBuffer(8));
   const pool: Rows[] = [];
   const queue: FromWorker[] = [];
   let wake = (): void => {};
   const receive = (message: FromWorker): void => (queue.push(message), wake());
   worker.on('message', receive);
-  worker.postMessage({ job, taken } satisfies ToWorker);
+  worker.postMessage({ job, counters } satisfies ToWorker);
   try {
     for (let turn = 0; ; turn = (turn + 1) % BATCHES_IN_FLIGHT) {
       if (queue.length === 0) await new Promise<void>((resolve) => (wake = resolve));
@@ -78,8 +82,8 @@ async function readOn(worker: Worker, job: Job, take: Take): Promise<void> {
       if ('failed' in message) throw revived(message);
       const rows = (pool[turn] = message.batch.rows ?? pool[turn]);
       take({ ...message.batch, rows }, message.fingerprint);
-      Atomics.add(taken, 0, 1);
-      Atomics.notify(taken, 0);
+      const taken = (Atomics.add(counters, TAKEN, 1) + 1) | 0;
+      if (taken === Atomics.load(counters, WAKE_AT)) Atomics.notify(counters, TAKEN);
     }
   } finally {
     worker.off('message', receive);

@@ -24,6 +24,8 @@ export class Intake {
   /** Records that could not be read, and those that a stream refused. */
   unreadable = 0;
   refused = 0;
+  /** Whether the latest record was one of those. */
+  lastWasUnusable = false;
 
   private readonly unpack = unpacker();
   private outcomes: Uint16Array[] = [];
@@ -33,6 +35,10 @@ export class Intake {
   private sender!: Sender;
 
   constructor(private readonly options: IntakeOptions) {}
+
+  get nothingUsable(): boolean {
+    return this.unreadable + this.refused === this.records;
+  }
 
   /** Throws a `Failure` at a gap, having applied everything before it. */
   take(batch: Batch): void {
@@ -68,6 +74,7 @@ export class Intake {
     if (this.resending) {
       tally.skipped++;
       this.unnumbered = 0;
+      this.lastWasUnusable = false;
       return false;
     }
     const missing = seq - expectedOf(sender) - this.unnumbered;
@@ -86,12 +93,12 @@ export class Intake {
     const { sender, batch } = this;
     const seq = batch.rows.seqs[row];
     if (plan.numbered && this.resending && seq <= sender.seq) return void tally.skipped++;
-    // A last line without an end may have been cut off, and then its sender must be free to send it again.
-    if (plan.numbered && !batch.unterminated) {
+    if (plan.numbered && !this.mayBeCutOff(row)) {
       if (seq === expectedOf(sender)) sender.seq = seq;
       else this.unnumbered++;
     }
     this.unreadable++;
+    this.lastWasUnusable = true;
     tally.rejected++;
     this.reject(row, null, reason);
   }
@@ -103,7 +110,7 @@ export class Intake {
     plan.targets.forEach(({ index }, target) => {
       unusual += ledger.engine.apply(index, this.events[target], from, to, this.outcomes[target]);
     });
-    if (plan.numbered) sender.seq = batch.rows.seqs[to - 1];
+    this.lastWasUnusable = false;
     this.unnumbered = 0;
     this.resending = false;
     if (unusual > 0 || to - from < batch.count) {
@@ -113,6 +120,13 @@ export class Intake {
       sender.events += batch.count;
       sender.newest = Math.max(sender.newest, batch.newest);
     }
+    const last = this.lastWasUnusable && this.mayBeCutOff(to - 1) ? to - 2 : to - 1;
+    if (plan.numbered && last >= from) sender.seq = batch.rows.seqs[last];
+  }
+
+  /** If such a record is unusable, it does not use up its number, so that its sender can send it again whole. */
+  private mayBeCutOff(row: number): boolean {
+    return this.batch.unterminated && row === this.batch.count - 1;
   }
 
   private account(row: number): void {
@@ -137,6 +151,7 @@ export class Intake {
       this.sender.events++;
     } else if (refused) this.refused++;
     else tally.notTaken++;
+    this.lastWasUnusable = refused && !counted;
     if (tooOld) tally.tooOld++;
     if (refused) tally.rejected++;
   }

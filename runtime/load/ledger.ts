@@ -97,6 +97,11 @@ export class Ledger {
     );
   }
 
+  /** Takes back the numbers used since the last checkpoint. No event may have been counted since. */
+  restoreSenders(): void {
+    this.senders.clear();
+  }
+
   reject(reject: Reject): void {
     this.rejects.push(reject);
     this.rejectCharacters += reject.input.length;

@@ -17,6 +17,9 @@ const SURVEYED_BYTES = 48 * 1024;
 /** Up to this size, an open quote's end is looked for whenever bytes arrive; beyond it, when they have doubled. */
 const SHORT_RECORD_BYTES = 64 * 1024;
 
+/** A spreadsheet's count of days, or a date without separators. */
+const DATE_AS_NUMBER = /^(?:[345]\d{4}(?:\.\d+)?|(?:19|20)\d\d[01]\d[0-3]\d)$/;
+
 const UNCLOSED = 'a quote is never closed';
 const BROKEN = 'text follows a closing quote; a quote inside a quoted cell is written twice';
 
@@ -68,13 +71,22 @@ class Csv implements Format {
     for (const { cells } of sampleRecords(window, window.at, to, delimiter)) {
       cells.slice(0, uses.length).forEach((cell, column) => {
         for (const use of uses[column]) {
-          if (use.kind === 'time') this.times[use.target].survey(cell);
+          if (use.kind === 'time') this.surveyTime(this.times[use.target], cell, records === 0);
           else if (use.kind !== 'text') marks.add(cell);
         }
       });
       if (++records >= SURVEYED_RECORDS && !marks.inDoubt && !this.times.some(({ inDoubt }) => inDoubt)) break;
     }
     return { mark: marks.mark, semicolons: delimiter === ';'.charCodeAt(0) };
+  }
+
+  private surveyTime(reader: TimeReader, cell: string, isFirst: boolean): void {
+    reader.survey(cell);
+    if (!isFirst || reader.format !== null || !DATE_AS_NUMBER.test(cell)) return;
+    this.reading.builder.notes.push(
+      `the time ${cell} is read as epoch seconds, which puts it in 1970; if it is a spreadsheet's date, save it as ` +
+        'yyyy-mm-dd, and if it is yyyymmdd, write: time from NAME format "yyyyMMdd"',
+    );
   }
 
   read(impatient: boolean): void {

@@ -2,7 +2,7 @@
 import { parseNumber } from '../../../compiler/values/number.ts';
 import { Failure } from '../../errors.ts';
 import { countLineEnds, decode, isDamaged } from '../bytes.ts';
-import { excerpt, NOT_UTF8 } from '../faults.ts';
+import { excerpt, listed, NOT_UTF8 } from '../faults.ts';
 import type { Reading } from '../format.ts';
 import { OPENING_LINES } from '../recognise.ts';
 import { looksLikeTime } from '../times.ts';
@@ -25,7 +25,8 @@ const DELIMITERS = [...',;\t|'].map((delimiter) => delimiter.charCodeAt(0));
 
 interface Candidate extends Sampled {
   readonly delimiter: number;
-  readonly next: readonly string[] | undefined;
+  /** The cells of the next two records, as far as they have come. */
+  readonly following: readonly (readonly string[])[];
 }
 
 /** Undefined while more lines are needed. Throws a `Failure` once it is clear that none would help. */
@@ -37,20 +38,25 @@ export function findLayout(reading: Reading, search: Search): Layout | undefined
   const order = defaultNames(plan);
   const unnamed = order && matchColumns(plan, order);
   let best: Layout | undefined;
-  let bestIsFollowed = false;
+  let rowsUnderBest = 0;
   for (const candidate of candidates) {
-    const { cells, delimiter, next } = candidate;
-    const columns = matchColumns(plan, cells, next);
+    const { cells, delimiter, following } = candidate;
+    const columns = matchColumns(plan, cells, following.at(0));
     const layout = { ...columns, delimiter, header: candidate };
     const wordsOnly = !cells.some(isDatum);
-    const followed = next !== undefined && next.length === cells.length && next.some(isDatum);
-    if (!columns.problem && (columns.named > 0 || (wordsOnly && followed))) return layout;
-    if (unnamed && !bestIsFollowed && fits(reading, unnamed, cells))
-      return { ...unnamed, notes: [], delimiter, header: null };
-    const plausible = columns.named > 0 || (wordsOnly && followed && cells.length > 1);
-    if (plausible && (!best || columns.named > best.named)) [best, bestIsFollowed] = [layout, followed];
+    const isRow = (other: readonly string[]): boolean => other.length === cells.length && other.some(isDatum);
+    const rows = following.length > 0 && isRow(following[0]) ? following.filter(isRow).length : 0;
+    if (!columns.problem && (columns.named > 0 || (wordsOnly && rows > 0))) return layout;
+    if (unnamed && rowsUnderBest === 0 && fits(reading, unnamed, cells)) {
+      const notes = [`there is no header, so the columns are read as ${listed(order)}`];
+      return { ...unnamed, notes, delimiter, header: null };
+    }
+    const plausible = columns.named > 0 || (wordsOnly && rows > 0 && cells.length > 1);
+    if (plausible && (!best || columns.named > best.named)) [best, rowsUnderBest] = [layout, rows];
   }
-  if (search.before !== undefined || !(search.last || bestIsFollowed)) return undefined;
+  // A title can look like a header, so one without a known name needs more rows under it to be sure.
+  const sure = rowsUnderBest >= (best?.named ? 1 : 2);
+  if (search.before !== undefined || !(search.last || sure)) return undefined;
   throw refusal(reading, best, order);
 }
 
@@ -63,7 +69,11 @@ function openingRecords({ window }: Reading, to: number): Candidate[] {
     if (index > 0 && !window.bytes.subarray(window.at, to).includes(delimiter)) return [];
     for (const record of sampleRecords(window, window.at, to, delimiter))
       if (records.push(record) > OPENING_LINES) break;
-    return records.map((record, at) => ({ ...record, delimiter, next: records.at(at + 1)?.cells }));
+    return records.map((record, at) => ({
+      ...record,
+      delimiter,
+      following: records.slice(at + 1, at + 3).map(({ cells }) => cells),
+    }));
   });
   return candidates.sort((a, b) => a.start - b.start || b.cells.length - a.cells.length);
 }

@@ -29,11 +29,16 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
   const { window, builder } = reading;
   const { delimiter, uses, needed } = layout;
   const code = new ScannerCode(reading, delimiter, notation);
-  const columns = uses.map((as, column) => {
-    const mayBeAbsent = column < needed ? '' : `if (!(${ENDS_LINE}))`;
-    const separator = column === 0 ? '' : `if (byte === ${delimiter}) at++; else ${mayBeAbsent} break records;`;
-    return `${separator}\n${code.column(as, column)}`;
-  });
+  const separator = (column: number): string =>
+    `if (byte === ${delimiter}) at++; else ${column < needed ? '' : `if (!(${ENDS_LINE}))`} break records;`;
+  const columns = [code.column(uses[0], 0)];
+  for (let column = 1, next; column < uses.length; column = next) {
+    // A run of ignored columns is one loop, since V8 does not optimise very long functions.
+    next = column + 1;
+    while (uses[column].length === 0 && uses[next]?.length === 0 && next !== needed) next++;
+    const step = `${separator(column)} ${code.column(uses[column], column)}`;
+    columns.push(next - column === 1 ? step : `for (let left = ${next - column}; left > 0; left--) { ${step} }`);
+  }
   const source = `
     // The last epoch number and its time: neighbours often share one.
     const epoch = new Float64Array(2);
@@ -66,8 +71,6 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
     ...args: unknown[]
   ) => number;
   return () => {
-    // A last line without an end is left to the general reader.
-    const complete = window.ended ? 0 : window.complete;
     for (let limit = builder.count; builder.count === limit && limit < builder.limit;) {
       const first = builder.count;
       limit = Math.min(builder.limit, first + RECORDS_PER_CALL);
@@ -76,7 +79,7 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
         window.view,
         builder.rows,
         window.at,
-        complete,
+        window.terminated,
         first,
         limit,
         window.line - first,
