@@ -1,25 +1,28 @@
 import { add, divide, multiply, square, squareRoot, subtract } from '../ir/arithmetic.ts';
 import { convert } from '../ir/convert.ts';
-import { labelled, literal } from '../ir/expr.ts';
+import { type Expr, labelled, literal } from '../ir/expr.ts';
 import { choose, coalesce, compare, onlyIf } from '../ir/logic.ts';
 import type { Aggregate, Measure, Slot } from './aggregate.ts';
 import { countSlot } from './count.ts';
 import { maxSlot, minSlot } from './extremes.ts';
-import { meanOf, sumSlot } from './sum.ts';
+import { sumSlot } from './sum.ts';
+
+const real = (x: Expr): Expr => convert(x, 'real');
 
 /** The sum of squared distances from the mean. Merging by the gap between two means avoids cancellation. */
 function spreadSlot(measure: Measure): Slot {
-  const n = countSlot(measure);
+  const [n, sum] = [countSlot(measure), sumSlot(measure)];
   const slot: Slot = {
     name: `_spread_${measure.name}`,
     type: 'real',
-    needs: [n, sumSlot(measure)],
+    needs: [n, sum],
     ofNoEvent: literal(0, 'real'),
     ofOneEvent: literal(0, 'real'),
     merge(a, b) {
-      const gap = labelled('gap', subtract(meanOf(b, measure), meanOf(a, measure)));
-      const between = divide(multiply(multiply(square(gap), a(n)), b(n)), add(a(n), b(n)));
-      return add(add(a(slot), b(slot)), coalesce(between, 0));
+      // Both means are scaled by both counts, which leaves one division, and all values can share it.
+      const gap = labelled('gap', subtract(multiply(real(b(sum)), a(n)), multiply(real(a(sum)), b(n))));
+      const weight = coalesce(divide(1, multiply(multiply(real(add(a(n), b(n))), a(n)), b(n))), 0);
+      return add(add(a(slot), b(slot)), multiply(square(gap), weight));
     },
   };
   return slot;

@@ -16,7 +16,7 @@ export function sumSlot({ name, value }: Measure): Slot {
   return slot;
 }
 
-export const meanOf = (summary: Summary, measure: Measure): Expr =>
+const meanOf = (summary: Summary, measure: Measure): Expr =>
   divide(summary(sumSlot(measure)), summary(countSlot(measure)));
 
 const slots = (measure: Measure): Slot[] => [countSlot(measure), sumSlot(measure)];

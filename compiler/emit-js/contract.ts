@@ -1,5 +1,5 @@
 // What generated code and its host agree on.
-import type { Type } from '../ir/expr.ts';
+
 import type { Column, Table } from '../ir/program.ts';
 
 /** Cells that hold no plain value. MISSING is NaN, so test it with `Number.isNaN`. */
@@ -27,13 +27,22 @@ export interface RowLayout {
   readonly widths: Readonly<Record<Shelf, number>>;
 }
 
-export const shelfOf = (type: Type): Shelf => (type === 'integer' ? 'integers' : type === 'text' ? 'texts' : 'numbers');
-
-export function rowLayout(table: Table): RowLayout {
+export function layoutOf(columns: readonly Column[]): RowLayout {
   const widths = { numbers: 0, integers: 0, texts: 0 };
-  const places = [...table.key, ...table.columns].map((column) => {
-    const shelf = shelfOf(column.type);
+  const places = columns.map((column) => {
+    const shelf: Shelf = column.type === 'integer' ? 'integers' : column.type === 'text' ? 'texts' : 'numbers';
     return { column, shelf, offset: widths[shelf]++ };
   });
   return { places, widths };
 }
+
+const rowLayouts = new WeakMap<Table, RowLayout>();
+
+export function rowLayout(table: Table): RowLayout {
+  const layout = rowLayouts.get(table) ?? layoutOf([...table.key, ...table.columns]);
+  rowLayouts.set(table, layout);
+  return layout;
+}
+
+/** Folds one more column, as a 32-bit integer, into the hash of a row's key. The high bits are the good ones. */
+export const mixKey = (hash: number, part: number): number => Math.imul(hash + part, 0x9e3779b1);

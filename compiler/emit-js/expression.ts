@@ -1,122 +1,105 @@
-import { countUses, type Expr, fillTemplate, type Literal, type Type } from '../ir/expr.ts';
-import type { Row, Table } from '../ir/program.ts';
-import { ABSENT, rowLayout, type Shelf } from './contract.ts';
+import { type Expr, fillTemplate, type Literal, type Type } from '../ir/expr.ts';
+import type { Row } from '../ir/program.ts';
+import type { JsFunction, JsRow } from './function.ts';
 
-/** The lines of one function, and the names in it. Users' names only ever appear as string literals. */
-export class JsFunction {
-  readonly lines: string[] = [];
-  /** The JavaScript for each of the program's variables. */
-  variables = new Map<string, string>();
-  private depth = 1;
-  private count = 0;
-
-  constructor(readonly tableName: (table: Table) => string) {}
-
-  line(text: string): void {
-    this.lines.push(`${'  '.repeat(this.depth)}${text}`);
-  }
-
-  block(head: string, body: () => void): void {
-    this.line(`${head} {`);
-    this.depth++;
-    body();
-    this.depth--;
-    this.line('}');
-  }
-
-  constant(label: string | undefined, value: string): string {
-    const name = `${label?.replace(/[^A-Za-z]/g, '') || 'part'}_${++this.count}`;
-    this.line(`const ${name} = ${value};`);
-    return name;
-  }
-
-  /** Finds a row in memory, loading it if need be. It may turn out to be absent. */
-  find({ table, key }: Row, scope: JsScope): JsRow {
-    const name = this.tableName(table);
-    if (table.kind === 'single') return new JsRow(this, table, '0');
-    key.map((part) => scope.value(part)).forEach((part, index) => this.line(`${name}.sought[${index}] = ${part};`));
-    return new JsRow(this, table, this.constant('row', `${name}.find()`));
-  }
+/** A node, printed for its value or only for whether it is true. Nodes that would print alike are one term. */
+interface Term {
+  readonly id: number;
+  readonly expr: Expr;
+  readonly template: string;
+  /** One for each placeholder in the template. */
+  readonly operands: readonly Term[];
+  uses: number;
+  js?: string;
 }
 
-export class JsRow {
-  private readonly cells = new Map<string, string>();
-  readonly state: string;
-  readonly exists: string;
-
-  constructor(code: JsFunction, table: Table, row: string) {
-    const name = code.tableName(table);
-    const { places, widths } = rowLayout(table);
-    const starts = new Map<Shelf, string>();
-    for (const { column, shelf, offset } of places) {
-      if (!starts.has(shelf))
-        starts.set(shelf, row === '0' ? '' : `${code.constant('at', `${row} * ${widths[shelf]}`)} + `);
-      this.cells.set(column.name, `${name}.${shelf}[${starts.get(shelf)}${offset}]`);
-    }
-    this.state = `${name}.states[${row}]`;
-    this.exists = table.kind === 'single' ? 'true' : `${this.state} !== ${ABSENT}`;
-  }
-
-  cell(name: string): string {
-    return this.cells.get(name) as string;
-  }
+interface Roots {
+  readonly values?: readonly Expr[];
+  readonly tests?: readonly Expr[];
 }
 
 /** Prints the expressions of one step. A part that is used twice becomes a constant, in the block that first needs it. */
 export class JsScope {
-  private readonly uses: Map<Expr, number>;
-  private readonly printed = new Map<Expr, string>();
+  private readonly values = new Map<Expr, Term>();
+  private readonly tests = new Map<Expr, Term>();
+  private readonly bySignature = new Map<string | Expr, Term>();
 
   constructor(
     private readonly code: JsFunction,
-    roots: readonly Expr[],
+    { values = [], tests = [] }: Roots,
     private readonly row?: JsRow,
   ) {
-    this.uses = countUses(roots, ({ js = '' }) => js);
+    for (const root of values) this.term(root, false).uses++;
+    for (const root of tests) this.term(root, true).uses++;
   }
 
   value(expr: Expr): string {
-    const known = this.printed.get(expr);
-    if (known !== undefined) return known;
-    const js = this.print(expr, false);
-    const isShared = (this.uses.get(expr) ?? 0) > 1 && expr.kind !== 'literal' && expr.kind !== 'variable';
-    const name = isShared ? this.code.constant(expr.label, js) : js;
-    this.printed.set(expr, name);
-    return name;
+    return this.print(this.term(expr, false));
   }
 
   /** Truthy exactly where the condition is true. */
   test(expr: Expr): string {
-    return this.printed.has(expr) || (this.uses.get(expr) ?? 0) > 1 ? this.value(expr) : this.print(expr, true);
+    return this.print(this.term(expr, true));
   }
 
-  private print(expr: Expr, asTest: boolean): string {
-    switch (expr.kind) {
-      case 'literal':
-        return literalJs(expr.value, expr.type);
-      case 'variable':
-        return this.code.variables.get(expr.name) as string;
-      case 'column':
-        return (this.row as JsRow).cell(expr.name);
-      case 'input':
-        return inputJs(expr);
-      case 'lookup':
-        return this.lookup(expr);
-      case 'apply': {
-        const { js, jsTest } = expr.operator;
-        if (js === undefined) break;
-        const template = (asTest && jsTest) || js;
-        return `(${fillTemplate(template, (index, mark) => (mark === '?' ? this.test(expr.operands[index]) : this.value(expr.operands[index])))})`;
-      }
+  find({ table, key }: Row): JsRow {
+    return this.code.find(
+      table,
+      key.map((part) => this.value(part)),
+    );
+  }
+
+  private term(expr: Expr, asTest: boolean): Term {
+    const terms = asTest ? this.tests : this.values;
+    const known = terms.get(expr);
+    if (known) return known;
+    const template = templateOf(expr, asTest);
+    const operands: Term[] = [];
+    const signature =
+      expr.kind === 'apply'
+        ? fillTemplate(
+            template,
+            (index, mark) => `<${operands[operands.push(this.term(expr.operands[index], mark === '?')) - 1].id}>`,
+          )
+        : template || expr;
+    let term = this.bySignature.get(signature);
+    if (!term) {
+      this.bySignature.set(signature, (term = { id: this.bySignature.size, expr, template, operands, uses: 0 }));
+      for (const operand of operands) operand.uses++;
     }
-    throw new Error('an expression that only views can read is in a step');
+    terms.set(expr, term);
+    return term;
+  }
+
+  private print(term: Term): string {
+    const { expr, template, operands } = term;
+    if (expr.kind === 'literal') return template;
+    if (expr.kind === 'variable') return this.code.variable(expr.name);
+    if (expr.kind === 'column') return (this.row as JsRow).read(expr.name);
+    if (term.js !== undefined) return term.js;
+    let next = 0;
+    const js =
+      expr.kind === 'lookup' ? this.lookup(expr) : `(${fillTemplate(template, () => this.print(operands[next++]))})`;
+    return (term.js = term.uses > 1 ? this.code.constant(expr.label, js) : js);
   }
 
   private lookup(expr: Expr & { kind: 'lookup' }): string {
-    const row = this.code.find(expr, new JsScope(this.code, expr.key));
-    const value = new JsScope(this.code, [expr.value], row).value(expr.value);
-    return `(${row.exists} ? ${value} : ${literalJs(null, expr.type)})`;
+    const row = findRow(this.code, expr);
+    const value = new JsScope(this.code, { values: [expr.value] }, row).value(expr.value);
+    return row.exists ? `(${row.exists} ? ${value} : ${literalJs(null, expr.type)})` : value;
   }
+}
+
+export const findRow = (code: JsFunction, row: Row): JsRow => new JsScope(code, { values: row.key }).find(row);
+
+/** For a variable or a column, only something to know it by. */
+function templateOf(expr: Expr, asTest: boolean): string {
+  if (expr.kind === 'literal') return literalJs(expr.value, expr.type);
+  if (expr.kind === 'input') return inputJs(expr);
+  if (expr.kind === 'variable' || expr.kind === 'column') return `${expr.kind} ${expr.name}`;
+  if (expr.kind === 'lookup') return '';
+  if (expr.kind !== 'apply' || expr.operator.js === undefined) throw new Error('a step has what only views can read');
+  return (asTest && expr.operator.jsTest) || expr.operator.js;
 }
 
 function literalJs(value: Literal, type: Type): string {

@@ -1,10 +1,12 @@
-import { column, type Expr, lookup } from '../ir/expr.ts';
+import { column, type Expr, isLiteral, literal, lookup } from '../ir/expr.ts';
+import { CHOICE } from '../ir/logic.ts';
 import type { Assignment, Procedure, Refusal, Row, Step, StreamProgram, Table } from '../ir/program.ts';
 import { rowOf } from '../lower/builder.ts';
 import { CLOCK } from '../rules/clock.ts';
 import { secondOf } from '../rules/grid.ts';
-import { CHANGED, COUNTED, NOT_TAKEN, REFUSED, shelfOf, TOO_OLD } from './contract.ts';
-import { JsFunction, JsRow, JsScope } from './expression.ts';
+import { CHANGED, COUNTED, NOT_TAKEN, REFUSED, TOO_OLD } from './contract.ts';
+import { findRow, JsScope } from './expression.ts';
+import { finderSource, JsFrame, JsFunction, jsName, type JsRow, SHELVES } from './function.ts';
 
 export interface StreamJs {
   /**
@@ -17,167 +19,220 @@ export interface StreamJs {
 
 export const streamJs = (program: StreamProgram): StreamJs => new StreamEmitter(program).emit();
 
-const valuesOf = (assignments: readonly Assignment[]): Expr[] => assignments.map(([, value]) => value);
-
+/**
+ * Prints many small functions: one for each procedure, and one for each way of changing a row, which tables of the same
+ * shape share. V8 optimises those sooner, and again at less cost when an event takes a new turn.
+ */
 class StreamEmitter {
   private readonly refusals: Refusal[] = [];
-  private readonly functions: string[] = [];
-  private readonly functionNames = new Map<Procedure, string>();
+  private readonly declarations: string[] = [];
+  private readonly procedures = new Map<Procedure, { name: string; frame: JsFrame }>();
+  private readonly changesByBody = new Map<string, string>();
 
   constructor(private readonly program: StreamProgram) {}
 
   emit(): StreamJs {
-    const { tables, state, stream, entry } = this.program;
-    const width = 1 + stream.inputs.length;
-
-    const apply = this.newFunction();
-    apply.line('const { cells, texts, wide } = events;');
-    apply.line('let exceptions = 0;');
-    apply.block('for (let index = from; index < to; index++)', () => {
-      apply.line(`const at = index * ${width};`);
-      for (let cell = 0; cell < width; cell++) apply.line(`const cell${cell} = cells[at + ${cell}];`);
-      apply.line(`let outcome = ${COUNTED};`);
-      apply.block('event:', () => this.steps(apply, entry, 'break event;'));
-      apply.line('outcomes[index] = outcome;');
-      apply.line(`if (outcome !== ${COUNTED}) exceptions++;`);
+    const tables = this.program.tables.flatMap((table, index) => {
+      const name = this.tableName(table);
+      const shelves = table.kind === 'single' ? SHELVES : [];
+      return [
+        `const ${name} = tables[${index}];`,
+        ...shelves.map((shelf) => `const ${name}_${shelf} = ${name}.${shelf};`),
+      ];
     });
-    apply.line('return exceptions;');
-
-    const horizons = this.newFunction();
-    const second = lookup(state, rowOf(state).key, secondOf(column(CLOCK)));
-    const limits = tables.map(({ expiry }) => expiry?.horizon(second));
-    const scope = new JsScope(
-      horizons,
-      limits.filter((limit) => limit !== undefined),
+    const finders = new Set(
+      this.program.tables.filter(({ kind }) => kind === 'keyed' || kind === 'windowed').map(finderSource),
     );
-    horizons.line(`return [${limits.map((limit) => (limit ? scope.value(limit) : 'NaN')).join(', ')}];`);
-
-    const source = [
-      ...tables.map((table, index) => `const ${this.tableName(table)} = tables[${index}];`),
-      ...this.functions,
-      ['function apply(events, from, to, outcomes, now) {', ...apply.lines, '}'].join('\n'),
-      ['function horizons() {', ...horizons.lines, '}'].join('\n'),
-      'return { apply, horizons };',
-    ].join('\n');
-    return { source, refusals: this.refusals };
+    const functions = [...finders, ...this.eventFunctions(), APPLY, this.horizonsFunction()];
+    return {
+      source: [...tables, ...this.declarations, ...functions, 'return { apply, horizons };'].join('\n'),
+      refusals: this.refusals,
+    };
   }
 
   private readonly tableName = (table: Table): string =>
-    `table${this.program.tables.indexOf(table)}${table.name.replace(/\W/g, '')}`;
+    jsName(`table${this.program.tables.indexOf(table)}`, table.name);
 
-  private newFunction(): JsFunction {
-    return new JsFunction(this.tableName);
+  private eventFunctions(): string[] {
+    const { stream, admission, count } = this.program;
+    const admitted = new JsFrame('admitted', count.procedure.parameters, EVENTS_ADMITTED_TOGETHER);
+    const waiting = [...admitted.cells.values()];
+
+    const width = 1 + stream.inputs.length;
+    const admit = new JsFunction(this.tableName);
+    admit.line(`const at = index * ${width};`);
+    for (let cell = 0; cell < width; cell++) admit.line(`const cell${cell} = cells[at + ${cell}];`);
+    for (const step of admission) this.step(admit, step);
+    const scope = new JsScope(admit, count);
+    count.values.forEach((value, index) => admit.line(`${waiting[index]} = ${scope.value(value)};`));
+
+    const resume = new JsFunction(this.tableName);
+    this.call(resume, count.procedure, waiting);
+    return [
+      ...admitted.declarations,
+      `function admit(cells, texts, wide, index, slot) ${admit.body}`,
+      `function count(slot) ${resume.body}`,
+    ];
   }
 
-  /** Numbers are passed in an array of the function's own, since an argument would be boxed. */
-  private functionFor(procedure: Procedure): string {
-    const known = this.functionNames.get(procedure);
+  private horizonsFunction(): string {
+    const { tables, state } = this.program;
+    const code = new JsFunction(this.tableName);
+    const second = lookup(state, rowOf(state).key, secondOf(column(CLOCK)));
+    const values = tables.map(({ expiry }) => expiry?.horizon(second) ?? literal(null, 'whole'));
+    const scope = new JsScope(code, { values });
+    code.line(`return [${values.map((value) => scope.value(value)).join(', ')}];`);
+    return `function horizons() ${code.body}`;
+  }
+
+  private procedure(procedure: Procedure): { name: string; frame: JsFrame } {
+    const known = this.procedures.get(procedure);
     if (known) return known;
-    const name = `procedure${this.functionNames.size}${procedure.name.replace(/\W/g, '')}`;
-    this.functionNames.set(procedure, name);
-    const code = this.newFunction();
-    const boxed: string[] = [];
-    procedure.parameters.forEach((parameter, index) => {
-      if (shelfOf(parameter.type) === 'numbers') {
-        code.variables.set(parameter.name, code.constant(parameter.name, `${name}_numbers[${index}]`));
-      } else {
-        boxed.push(`argument${index}`);
-        code.variables.set(parameter.name, `argument${index}`);
-      }
-    });
-    this.steps(code, procedure.steps, 'return;');
-    this.functions.push(
-      `const ${name}_numbers = new Float64Array(${procedure.parameters.length});`,
-      [`function ${name}(${boxed.join(', ')}) {`, ...code.lines, '}'].join('\n'),
-    );
-    return name;
+    const name = jsName(`procedure${this.procedures.size}`, procedure.name);
+    const frame = new JsFrame(name, procedure.parameters);
+    this.procedures.set(procedure, { name, frame });
+    const code = new JsFunction(this.tableName, frame);
+    for (const step of procedure.steps) this.step(code, step);
+    this.declarations.push(...frame.declarations, `function ${name}() ${code.body}`);
+    return { name, frame };
   }
 
-  private steps(code: JsFunction, steps: readonly Step[], leave: string): void {
-    for (const step of steps) this.step(code, step, leave);
-  }
-
-  private step(code: JsFunction, step: Step, leave: string): void {
-    const test = (when: Expr): string => new JsScope(code, [when]).test(when);
+  private step(code: JsFunction, step: Step): void {
+    const test = (when: Expr): string => new JsScope(code, { tests: [when] }).test(when);
     switch (step.kind) {
       case 'refuse':
         for (const refusal of step.refusals) {
-          code.line(`if (${test(refusal.when)}) { outcome = ${REFUSED + this.refusals.push(refusal) - 1}; ${leave} }`);
+          code.line(
+            `if (${test(refusal.when)}) { outcome[0] = ${REFUSED + this.refusals.push(refusal) - 1}; return; }`,
+          );
         }
         return;
       case 'stop':
-        return code.line(`if (${test(step.when)}) { ${step.notTaken ? `outcome = ${NOT_TAKEN}; ` : ''}${leave} }`);
+        return code.line(`if (${test(step.when)}) { ${step.notTaken ? `outcome[0] = ${NOT_TAKEN}; ` : ''}return; }`);
       case 'noteTooOld':
-        return code.line(`if (${test(step.when)}) outcome = ${TOO_OLD};`);
+        return code.line(`outcome[0] = ${test(step.when)} ? ${TOO_OLD} : ${COUNTED};`);
       case 'update':
-        return this.guarded(code, step.row, step.when, valuesOf(step.set), (scope, row) => {
-          assign(code, scope, row as JsRow, step.set);
-          if (step.thenStop) code.line(leave);
+        return guarded(code, step.row, step.when, [], (_, row) => {
+          code.line(this.change(code, row as JsRow, step.set));
+          if (step.thenStop) code.line('return;');
         });
       case 'upsert':
-        return this.guarded(code, undefined, step.when, step.row.key, (scope) => {
-          const row = code.find(step.row, scope);
-          const inserted = step.row.table.columns.map((stored, index): Assignment => [stored, step.insert[index]]);
-          code.block(`if (${row.exists})`, () =>
-            assign(code, new JsScope(code, valuesOf(step.set), row), row, step.set),
-          );
-          code.block('else', () => assign(code, new JsScope(code, step.insert), row, inserted));
+        return guarded(code, undefined, step.when, step.row.key, (inner) => {
+          const row = inner.find(step.row);
+          const inserted = row.table.columns.map((stored, index): Assignment => [stored, step.insert[index]]);
+          if (!row.exists) return code.line(this.change(code, row, step.set));
+          code.block(`if (${row.exists})`, () => step.set.length > 0 && code.line(this.change(code, row, step.set)));
+          code.block('else', () => code.line(this.change(code, row, inserted)));
         });
       case 'append':
-        return this.guarded(code, step.from, step.when, step.values, (scope) => {
-          const row = new JsRow(code, step.table, code.constant('row', `${this.tableName(step.table)}.add()`));
-          const columns = [...step.table.key, ...step.table.columns];
-          columns.forEach(({ name }, index) => code.line(`${row.cell(name)} = ${scope.value(step.values[index])};`));
+        return guarded(code, step.from, step.when, step.values, (inner) => {
+          const name = this.tableName(step.table);
+          const row = code.row(step.table, name, code.constant('row', `${name}.add()`));
+          [...step.table.key, ...step.table.columns].forEach((stored, index) =>
+            code.line(`${row.cell(stored.name)} = ${inner.value(step.values[index])};`),
+          );
         });
       case 'call':
-        return this.guarded(code, step.from, step.when, step.values, (scope) =>
+        return guarded(code, step.from, step.when, step.values, (inner) =>
           this.call(
             code,
             step.procedure,
-            step.values.map((value) => scope.value(value)),
-            leave,
+            step.values.map((value) => inner.value(value)),
           ),
         );
     }
   }
 
-  /** Emits `body` for where the row, if one is given, exists and the condition holds. */
-  private guarded(
-    code: JsFunction,
-    at: Row | undefined,
-    when: Expr | undefined,
-    values: readonly Expr[],
-    body: (scope: JsScope, row?: JsRow) => void,
-  ): void {
-    const row = at && code.find(at, new JsScope(code, at.key));
-    code.block(`if (${row?.exists ?? true})`, () => {
-      const scope = new JsScope(code, when ? [when, ...values] : values, row);
-      if (when) code.block(`if (${scope.test(when)})`, () => body(scope, row));
-      else body(scope, row);
-    });
+  private call(code: JsFunction, procedure: Procedure, values: readonly string[]): void {
+    const { name, frame } = this.procedure(procedure);
+    [...frame.cells.values()].forEach((cell, index) => code.line(`${cell} = ${values[index]};`));
+    code.line(`${name}();`);
   }
 
-  private call(code: JsFunction, procedure: Procedure, values: readonly string[], leave: string): void {
-    const { parameters } = procedure;
-    if (procedure.inline) {
-      code.variables = new Map(parameters.map(({ name }, index) => [name, code.constant(name, values[index])]));
-      return this.steps(code, procedure.steps, leave);
+  /** The call that makes the assignments. */
+  private change(caller: JsFunction, { table, owner, number }: JsRow, assignments: readonly Assignment[]): string {
+    const code = new JsFunction(this.tableName, caller.frame);
+    assign(code, number === undefined ? code.row(table, owner) : code.row(table, 'table', 'row'), assignments);
+    let name = this.changesByBody.get(code.body);
+    if (name === undefined) {
+      this.changesByBody.set(code.body, (name = `change${this.changesByBody.size}`));
+      this.declarations.push(`function ${name}(table, row) ${code.body}`);
     }
-    const name = this.functionFor(procedure);
-    const isNumber = (index: number): boolean => shelfOf(parameters[index].type) === 'numbers';
-    values.forEach((value, index) => isNumber(index) && code.line(`${name}_numbers[${index}] = ${value};`));
-    code.line(`${name}(${values.filter((_, index) => !isNumber(index)).join(', ')});`);
+    return `${name}(${owner}, ${number ?? 0});`;
   }
 }
 
-/** Works out every value before it stores one, as an UPDATE does. */
-function assign(code: JsFunction, scope: JsScope, row: JsRow, assignments: readonly Assignment[]): void {
-  const values = assignments.map(([{ name }, value]) => code.constant(name, scope.value(value)));
-  assignments.forEach(([{ name, type }], index) => {
-    const value = values[index];
-    code.line(
-      `${row.cell(name)} = ${type === 'integer' ? `typeof ${value} === 'object' ? settle(${value}) : ${value}` : value};`,
-    );
-  });
-  code.line(`${row.state} = ${CHANGED};`);
+/** Admission seldom branches, so in a loop of its own the processor overlaps its long sums for several events. */
+const EVENTS_ADMITTED_TOGETHER = 128;
+
+const APPLY = `const outcome = new Uint16Array(1);
+const wallClock = new Float64Array(1);
+function admitRun(cells, texts, wide, from, to, outcomes) {
+  for (let index = from; index < to; index++) {
+    outcome[0] = ${COUNTED};
+    admit(cells, texts, wide, index, index - from);
+    outcomes[index] = outcome[0];
+  }
+}
+function countRun(from, to, outcomes) {
+  let exceptions = 0;
+  for (let index = from; index < to; index++) {
+    outcome[0] = outcomes[index];
+    if (outcome[0] === ${COUNTED}) count(index - from);
+    outcomes[index] = outcome[0];
+    exceptions += outcome[0] === ${COUNTED} ? 0 : 1;
+  }
+  return exceptions;
+}
+function apply({ cells, texts, wide }, from, to, outcomes, now) {
+  wallClock[0] = now;
+  let exceptions = 0;
+  for (let start = from; start < to; start += ${EVENTS_ADMITTED_TOGETHER}) {
+    const end = Math.min(to, start + ${EVENTS_ADMITTED_TOGETHER});
+    admitRun(cells, texts, wide, start, end, outcomes);
+    exceptions += countRun(start, end, outcomes);
+  }
+  return exceptions;
+}`;
+
+/** Emits `body` for where the row, if one is given, exists and the condition holds. An absent row's cells are junk. */
+function guarded(
+  code: JsFunction,
+  at: Row | undefined,
+  when: Expr | undefined,
+  values: readonly Expr[],
+  body: (scope: JsScope, row?: JsRow) => void,
+): void {
+  const row = at && findRow(code, at);
+  const tests = when && !isLiteral(when, true) ? [when] : [];
+  const scope = new JsScope(code, { values, tests }, row);
+  const conditions = [...(row?.exists ? [row.exists] : []), ...tests.map((test) => scope.test(test))];
+  if (conditions.length > 0) code.block(`if (${conditions.join(' && ')})`, () => body(scope, row));
+  else body(scope, row);
+}
+
+/** An assignment that leaves its column as it is where `keeps` holds. That spares a load and a store. */
+function asChange([target, value]: Assignment): { keeps?: Expr; value: Expr } {
+  if (value.kind !== 'apply' || value.operator !== CHOICE) return { value };
+  const [keeps, kept, otherwise] = value.operands;
+  return kept.kind === 'column' && kept.name === target.name ? { keeps, value: otherwise } : { value };
+}
+
+/** Reads every cell that it needs before it stores one, as an UPDATE does. */
+function assign(code: JsFunction, row: JsRow, assignments: readonly Assignment[]): void {
+  const changes = assignments.map(asChange);
+  const scope = new JsScope(
+    code,
+    { values: changes.map(({ value }) => value), tests: changes.flatMap(({ keeps }) => keeps ?? []) },
+    row,
+  );
+  const stores: string[] = [];
+  for (const [index, { keeps, value }] of changes.entries()) {
+    const [{ name, type }] = assignments[index];
+    const js = type === 'integer' ? code.constant(name, scope.value(value)) : scope.value(value);
+    const store = `${row.cell(name)} = ${type === 'integer' ? `typeof ${js} === 'object' ? settle(${js}) : ${js}` : js};`;
+    stores.push(keeps ? `if (!${scope.test(keeps)}) ${store}` : store);
+  }
+  for (const store of stores) code.line(store);
+  if (row.state) code.line(`${row.state} = ${CHANGED};`);
 }

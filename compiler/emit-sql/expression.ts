@@ -1,4 +1,4 @@
-import { Binding, countUses, type Expr, fillTemplate, type Input } from '../ir/expr.ts';
+import { Binding, type Expr, fillTemplate, type Input } from '../ir/expr.ts';
 import type { Row } from '../ir/program.ts';
 import { isIntegerSql, isRealSql, isTextSql } from '../values/number.ts';
 import { toTimeSql } from '../values/time.ts';
@@ -31,13 +31,13 @@ const atom = (sql: string, size = 1, level = 0): Printed => ({ sql, binding: TIG
  * nested too deeply, becomes a column in a chain of one-row common tables.
  */
 export class SqlScope {
-  private readonly uses: Map<Expr, number>;
+  private readonly uses = new Map<Expr, number>();
   private readonly printed = new Map<Expr, Printed>();
   private readonly levels: string[][] = [];
   private readonly names = new Set<string>();
 
   constructor(roots: readonly Expr[]) {
-    this.uses = countUses(roots, ({ sql }) => sql);
+    for (const root of roots) this.countUse(root);
     for (const root of roots) this.print(root);
   }
 
@@ -75,6 +75,12 @@ export class SqlScope {
       tables.length > 0 && `FROM ${step(tables.length - 1)}`,
       where && `WHERE ${this.sql(where)}`,
     );
+  }
+
+  private countUse(expr: Expr): string {
+    this.uses.set(expr, (this.uses.get(expr) ?? 0) + 1);
+    if (expr.kind !== 'apply' || this.uses.get(expr) !== 1) return '';
+    return fillTemplate(expr.operator.sql, (index) => this.countUse(expr.operands[index]));
   }
 
   private print(expr: Expr): Printed {

@@ -108,7 +108,7 @@ export function streamSql(program: StreamProgram): string {
     heading('the names to read'),
     ...views.map(viewSql),
     heading('what an INSERT does'),
-    `${comment('Checks an event and gives its fields their types.')}\n${triggerSql(events.name, 'insert', 'INSTEAD OF INSERT', stepsSql(program.entry))}`,
+    `${comment('Checks an event and gives its fields their types.')}\n${triggerSql(events.name, 'insert', 'INSTEAD OF INSERT', stepsSql([...program.admission, program.count]))}`,
     forbid(events, 'UPDATE', counted),
     forbid(events, 'DELETE', counted),
     ...procedures.toReversed().map(procedureSql),

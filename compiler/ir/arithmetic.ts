@@ -1,7 +1,7 @@
 // Arithmetic that gives the same bits in every SQLite build and JavaScript engine.
 import { commonType, convert, type Operand, toExpr } from './convert.ts';
 import { apply, Binding, type Expr, isLiteral, labelled, type Type } from './expr.ts';
-import { choose, compare, onlyIf } from './logic.ts';
+import { choose, compare, oneIf, onlyIf } from './logic.ts';
 
 const numericType = (a: Operand, b: Operand): Type => commonType([a, b, 0]);
 
@@ -46,13 +46,13 @@ export const absolute = (x: Expr): Expr => choose(compare('<', x, 0), negate(x),
 
 const isNonZeroLiteral = (x: Expr): boolean => x.kind === 'literal' && x.value !== null && Number(x.value) !== 0;
 
-/** Always real, and NULL for a zero divisor. */
-export function divide(dividend: Operand, divisor: Operand): Expr {
+/** Always real, and NULL for a zero divisor. A caller that knows it `neverZero` spares the test. */
+export function divide(dividend: Operand, divisor: Operand, neverZero?: 'neverZero'): Expr {
   if (isLiteral(toExpr(divisor), 1)) return convert(dividend, 'real');
   const [a, b] = realOperands(dividend, divisor);
-  const safe = isNonZeroLiteral(b);
+  const safe = neverZero !== undefined || isNonZeroLiteral(b);
   const operator = { sql: '$0 / $1', binding: Binding.product, js: safe ? '$0 / $1' : '$1 === 0 ? NaN : $0 / $1' };
-  return apply(operator, 'real', [a, b], a.nullable || !safe);
+  return apply(operator, 'real', [a, b], a.nullable || b.nullable || !safe);
 }
 
 /** Has the dividend's sign, and is NULL for a zero divisor. */
@@ -101,11 +101,11 @@ export function decompose(x: Expr): { exponent: Expr; fraction: Expr } {
     'guess',
     apply({ sql: 'floor(log2(#0))', js: 'binaryExponent($0)', costly: true }, 'real', [x], true),
   );
-  const scaled = labelled('scaled', divide(x, powerOfTwo(guess)));
-  const high = compare('>', scaled, divide(181, 128));
+  const scaled = labelled('scaled', divide(x, powerOfTwo(guess), 'neverZero'));
+  const high = labelled('high', oneIf(compare('>', scaled, 181 / 128)));
   return {
-    exponent: labelled('exponent', choose(high, add(guess, 1), guess)),
-    fraction: labelled('fraction', choose(high, multiply(scaled, 0.5), scaled)),
+    exponent: labelled('exponent', add(guess, high)),
+    fraction: labelled('fraction', multiply(scaled, subtract(1, multiply(high, 0.5)))),
   };
 }
 
@@ -115,10 +115,14 @@ const SERIES_TERMS = 10;
 export function logarithm(value: Expr): Expr {
   const x = convert(value, 'real');
   const { exponent, fraction } = decompose(x);
-  const ratio = labelled('ratio', divide(subtract(fraction, 1), add(fraction, 1)));
+  const ratio = labelled('ratio', divide(subtract(fraction, 1), add(fraction, 1), 'neverZero'));
   const ratioSquared = labelled('squared', square(ratio));
-  let series = divide(2, 2 * SERIES_TERMS - 1);
-  for (let term = SERIES_TERMS - 1; term >= 1; term--)
-    series = add(multiply(series, ratioSquared), divide(2, 2 * term - 1));
+  const ratioFourth = labelled('fourth', square(ratioSquared));
+  // The odd and even terms are summed apart, so that a processor can work on both at once.
+  const half = (term: number): Expr => {
+    const coefficient = divide(2, 2 * term + 1);
+    return term + 2 < SERIES_TERMS ? add(multiply(half(term + 2), ratioFourth), coefficient) : coefficient;
+  };
+  const series = add(half(0), multiply(half(1), ratioSquared));
   return onlyIf(compare('>', x, 0), add(multiply(series, ratio), multiply(exponent, Math.LN2)));
 }

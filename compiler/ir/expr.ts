@@ -132,17 +132,3 @@ export function variablesOf(expr: Expr): Set<string> {
 export function fillTemplate(template: string, operand: (index: number, mark: string) => string): string {
   return template.replace(/([$#?])(\d+)/g, (_, mark: string, index: string) => operand(Number(index), mark));
 }
-
-/** How often each node would be written out, were every repeated node given a name. */
-export function countUses(roots: readonly Expr[], templateOf: (operator: Operator) => string): Map<Expr, number> {
-  const uses = new Map<Expr, number>();
-  const visit = (expr: Expr): string => {
-    uses.set(expr, (uses.get(expr) ?? 0) + 1);
-    if (expr.kind === 'apply' && uses.get(expr) === 1) {
-      fillTemplate(templateOf(expr.operator), (index) => visit(expr.operands[index]));
-    }
-    return '';
-  };
-  roots.forEach(visit);
-  return uses;
-}

@@ -19,14 +19,20 @@ const OR: Operator = {
   jsTest: '?0 || ?1',
 };
 
-export const and = (...conditions: Expr[]): Expr =>
-  conditions.reduce((a, b) => (isLiteral(a, true) ? b : isLiteral(b, true) ? a : apply(AND, 'boolean', [a, b])), TRUE);
+/** One of the two constants settles the result, and the other changes nothing. */
+const connective =
+  (operator: Operator, settling: boolean) =>
+  (...conditions: Expr[]): Expr => {
+    const open = conditions.filter((condition) => !isLiteral(condition, !settling));
+    if (open.length === 0) return literal(!settling, 'boolean');
+    return (
+      open.find((condition) => isLiteral(condition, settling)) ??
+      open.reduce((a, b) => apply(operator, 'boolean', [a, b]))
+    );
+  };
 
-export const or = (...conditions: Expr[]): Expr =>
-  conditions.reduce(
-    (a, b) => (isLiteral(a, false) ? b : isLiteral(b, false) ? a : apply(OR, 'boolean', [a, b])),
-    FALSE,
-  );
+export const and = connective(AND, false);
+export const or = connective(OR, true);
 
 export const not = (condition: Expr): Expr =>
   apply({ sql: 'NOT $0', binding: Binding.not, js: '$0 === null ? null : !$0' }, 'boolean', [condition]);
@@ -36,6 +42,9 @@ export const unless = (condition: Expr): Expr =>
   condition.kind === 'literal'
     ? literal(condition.value !== true, 'boolean')
     : apply({ sql: 'iif(#0, 0, 1)', js: '!?0' }, 'boolean', [condition], false);
+
+/** 1 where the condition is true, else 0 or, in SQL, NULL. It takes no branch, which matters where either is likely. */
+export const oneIf = (condition: Expr): Expr => apply({ sql: '$0', js: '+?0' }, 'whole', [condition]);
 
 const isNullJs = (x: string, { type }: Expr): string =>
   type === 'text' || type === 'boolean' ? `${x} === null` : `${x} !== ${x}`;
@@ -76,6 +85,8 @@ export function isIn(x: Expr, list: readonly Expr[]): Expr {
   return apply(operator, 'boolean', [x, ...list]);
 }
 
+export const CHOICE: Operator = { sql: 'iif(#0, #1, #2)', js: '?0 ? $1 : $2' };
+
 /** The value of the first branch whose condition is true. */
 export function cases(branches: readonly (readonly [Expr, Operand])[], otherwise: Operand): Expr {
   const type = commonType([...branches.map(([, value]) => value), otherwise]);
@@ -87,11 +98,16 @@ export function cases(branches: readonly (readonly [Expr, Operand])[], otherwise
   const end = 2 * live.length;
   const whens = live.map((_, index) => `WHEN #${2 * index} THEN #${2 * index + 1}`).join(' ');
   const operator = {
-    sql: live.length === 1 ? 'iif(#0, #1, #2)' : `CASE ${whens} ELSE #${end} END`,
+    sql: `CASE ${whens} ELSE #${end} END`,
     js: `${live.map((_, index) => `?${2 * index} ? $${2 * index + 1} : `).join('')}$${end}`,
   };
   const operands = [...live.flatMap(([condition], index) => [condition, values[index]]), last];
-  return apply(operator, type, operands, last.nullable || values.some((value) => value.nullable));
+  return apply(
+    live.length === 1 ? CHOICE : operator,
+    type,
+    operands,
+    last.nullable || values.some((value) => value.nullable),
+  );
 }
 
 export const choose = (condition: Expr, then: Operand, otherwise: Operand): Expr =>

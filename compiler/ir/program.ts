@@ -11,8 +11,10 @@ export interface StreamProgram {
   readonly tables: readonly Table[];
   /** The one-row table that holds the clock. */
   readonly state: Table;
-  /** Runs for each event. */
-  readonly entry: readonly Step[];
+  /** Checks on an event's inputs. They read no table. */
+  readonly admission: readonly Step[];
+  /** What an event that passes them is given to. Its values read no table either. */
+  readonly count: Step & { readonly kind: 'call' };
   /** Runs to move the clock, with the new time as its only input. */
   readonly advance: readonly Step[];
   /** Each comes after those that it calls. */
@@ -61,8 +63,6 @@ export interface Procedure {
   readonly comment: string;
   readonly parameters: readonly Column[];
   readonly steps: readonly Step[];
-  /** It is the last step of its only caller, and runs for every event. */
-  readonly inline?: boolean;
 }
 
 export type Assignment = readonly [Column, Expr];

@@ -22,7 +22,7 @@ export const like = (text: Expr, pattern: Expr): Expr =>
     textFunction('lower', 'text', [pattern]),
   ]);
 
-const FARTHEST = 2 ** 29;
+const FARTHEST = 2 ** 28;
 
 /** Old SQLite builds wrap a position at 32 bits, so it is held within reach. */
 export const position = (x: Expr): Expr =>

@@ -1,8 +1,9 @@
 // An event touches one pane: the open summary of its key for the current slice of time. Slices end at every window
 // and period boundary, and a later event folds the pane into all of the rollups and answers at once.
 //
-// A key's first event in a slice goes straight to those, and only its second enters the pane. So sparse keys never
-// fold, and every row that a view shows exists in a table.
+// A quiet key's first event in a slice goes straight to those, and only its second enters the pane, so sparse keys
+// never fold. A busy key's first event opens the pane and leaves empty rows. Either way, every row that a view shows
+// exists in a table.
 import { ofOneEvent, type Slot, type Summary, withNeeds } from '../aggregates/aggregate.ts';
 import { EVENTS } from '../aggregates/count.ts';
 import { add, floorTo } from '../ir/arithmetic.ts';
@@ -16,6 +17,7 @@ import { CLOCK, type Clock } from '../rules/clock.ts';
 import {
   DAY,
   edgeSpacing,
+  type Grid,
   isKept,
   longestWindow,
   oldestWindow,
@@ -30,6 +32,9 @@ import { ANOMALIES, type Grouping, groupingKeyOf, mergeInto, mergeStep } from '.
 /** The start of the pane's slice, in epoch seconds. */
 export const SLICE: Column = { name: '_slice', type: 'whole' };
 const CLOCK_SECOND: Column = { name: '_clock_second', type: 'whole' };
+
+/** The slice that the event ends, if its key had several events in the pane. */
+const BUSY_SLICE: Column = { name: '_busy_slice', type: 'whole' };
 
 /** What panes are folded into. */
 export interface Targets {
@@ -86,6 +91,32 @@ function mergeProcedure(builder: Builder, { rollups, answers }: Targets, slots: 
   });
 }
 
+/** Makes the rows that a pane for `slice` will be folded into, where they are not those of the busy slice before it. */
+function emptyRows(builder: Builder, { rollups, answers }: Targets, slice: Expr, when: Expr): Step[] {
+  const emptyRow = (table: Table, key: Expr[], grid: Grid, isWanted: Expr): Step => ({
+    kind: 'upsert',
+    row: rowOf(table, key),
+    when: and(compare('>', windowStart(grid, slice), parameter(BUSY_SLICE)), when, isWanted),
+    insert: table.columns.map((stored) => (stored as Partial<Slot>).ofNoEvent ?? toExpr(0)),
+    set: [],
+  });
+  return [
+    ...rollups.map(({ rollup, table }) =>
+      emptyRow(
+        table,
+        [windowStart(rollup.grid, slice), ...builder.keys()],
+        rollup.grid,
+        isKept(rollup, slice, secondOf(parameter(CLOCK))),
+      ),
+    ),
+    ...answers.flatMap(({ grouping, table }) =>
+      grouping.period
+        ? [emptyRow(table, groupingKeyOf(builder, grouping, slice), PERIODS[grouping.period].grid, TRUE)]
+        : [],
+    ),
+  ];
+}
+
 /** `rare` are steps that only an event outside its key's pane can need. Returns the last steps for every event. */
 export function lowerPanes(
   builder: Builder,
@@ -125,6 +156,8 @@ export function lowerPanes(
   const isBelieved = compare('<=', event.time, parameter(CLOCK));
   const closesPane = and(compare('>', column(EVENTS), 0), compare('<=', column(SLICE), slice), isBelieved);
   const isUnusual = or(...baselines.map((baseline) => isPresent(scoreOf(baseline))));
+  const isBusy = and(compare('>', column(EVENTS), 1), compare('<', column(SLICE), slice));
+  const opensPane = and(isPresent(parameter(BUSY_SLICE)), isBelieved, unless(isUnusual));
   const emptied = slots.map((slot): Assignment => [slot, slot.ofNoEvent]);
   const fold: Step[] = [
     {
@@ -133,7 +166,20 @@ export function lowerPanes(
       from: row,
       when: closesPane,
     },
-    { kind: 'update', row, when: closesPane, set: emptied },
+    {
+      kind: 'update',
+      comment: "A busy key's event starts the next pane.",
+      row,
+      when: opensPane,
+      set: [
+        [SLICE, slice],
+        ...slots.map((slot): Assignment => [slot, slot.ofOneEvent]),
+        ...ofBaselines(({ afterUsual }) => afterUsual),
+      ],
+    },
+    ...emptyRows(builder, targets, slice, opensPane),
+    { kind: 'stop', when: opensPane },
+    { kind: 'update', comment: 'Otherwise the pane is left empty.', row, when: closesPane, set: emptied },
   ];
   const open: Step = {
     kind: 'upsert',
@@ -154,15 +200,27 @@ export function lowerPanes(
     comment: 'The event itself goes straight to the rollups and answers.',
   };
   const anomalySteps = keepAnomalies(builder, clock, baselines);
-  const unusualOnly: Step[] =
-    anomalySteps.length > 0
-      ? [{ kind: 'stop', comment: 'The rest is for unusual events.', when: unless(isUnusual) }, ...anomalySteps]
-      : [];
   const scores = baselines.map(({ score }) => score);
+  const scored = [...event.parameters, ...scores.map(([score]) => score)];
+  const unusualOnly: Step[] =
+    anomalySteps.length === 0
+      ? []
+      : [
+          { kind: 'stop', when: unless(isUnusual) },
+          {
+            kind: 'call',
+            procedure: builder.procedure('unusual', {
+              comment: 'Takes an unusual event.',
+              parameters: scored,
+              steps: anomalySteps,
+            }),
+            values: scored.map((passed) => parameter(passed, true)),
+          },
+        ];
   const bypass = builder.procedure('bypass', {
     comment:
       "Takes an event that does not enter a pane: its key's first in a slice, or a late, leaping or unusual one.",
-    parameters: [...event.parameters, CLOCK, ...scores.map(([score]) => score)],
+    parameters: [...event.parameters, CLOCK, BUSY_SLICE, ...scores.map(([score]) => score)],
     steps: [...rare, ...fold, open, direct, ...unusualOnly],
   });
 
@@ -181,6 +239,7 @@ export function lowerPanes(
       values: [
         ...event.parameters.map((carried) => parameter(carried, true)),
         clock.time,
+        lookup(table, row.key, onlyIf(isBusy, column(SLICE))),
         ...scores.map(([, score]) => lookup(table, row.key, score)),
       ],
     },

@@ -136,7 +136,7 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
   const count = builder.procedure('count', {
     comment: 'Counts one event, whose fields now have their types.',
     parameters: event.parameters,
-    inline: true,
+
     steps: [
       admitWorkedOut(event),
       clock.tick,
@@ -165,6 +165,15 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
   }
 
   const { tables, procedures, views } = builder;
-  const entry: Step[] = [...admitInputs(event), { kind: 'call', procedure: count, values: event.arguments }];
-  return { stream, tables, state: clock.row.table, entry, advance: clock.advance, procedures, views };
+
+  return {
+    stream,
+    tables,
+    state: clock.row.table,
+    admission: admitInputs(event),
+    count: { kind: 'call', procedure: count, values: event.arguments },
+    advance: clock.advance,
+    procedures,
+    views,
+  };
 }

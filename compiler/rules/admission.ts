@@ -9,7 +9,7 @@ import type { ComputedField, FieldType, InputField, Stream } from '../policy.ts'
 import { LARGEST_REAL } from '../values/number.ts';
 import { EARLIEST_TIME, LATEST_TIME, MICROS, NOW_SQL, TIME_FORMS } from '../values/time.ts';
 
-const NOW = apply({ sql: NOW_SQL, binding: Binding.product, js: 'now' }, 'whole', []);
+const NOW = apply({ sql: NOW_SQL, binding: Binding.product, js: 'wallClock[0]' }, 'whole', []);
 
 const WANTED: Record<FieldType, string> = {
   real: `a number (within ±${LARGEST_REAL})`,

@@ -2,7 +2,7 @@
 import { add, divide, logarithm, multiply, square, squareRoot, subtract } from '../ir/arithmetic.ts';
 import { convert, type Operand, toExpr } from '../ir/convert.ts';
 import { column, type Expr, labelled, literal } from '../ir/expr.ts';
-import { and, cases, choose, coalesce, compare, isNull, isPresent, onlyIf } from '../ir/logic.ts';
+import { and, cases, choose, coalesce, compare, isNull, isPresent, oneIf, onlyIf } from '../ir/logic.ts';
 import type { Assignment, Column, Step } from '../ir/program.ts';
 import type { Builder } from '../lower/builder.ts';
 import { parameter } from '../lower/event.ts';
@@ -58,30 +58,39 @@ export function lowerBaseline({ event, stream }: Builder, rule: AnomalyRule): Ba
     ),
   );
 
-  const isFlat = compare('=', variance, 0);
-  const clipSquared = multiply(variance, CLIP * CLIP);
-  const isClipped = compare('>', gapSquared, clipSquared);
-  const clipped = choose(
-    and(isClipped, compare('>', variance, 0)),
-    multiply(squareRoot(variance), choose(compare('<', gap, 0), -CLIP, CLIP)),
-    gap,
-  );
   const nextSeen = add(seen, 1);
-  const learned = {
-    seen: choose(and(isWarming, isPresent(gap)), nextSeen, seen),
-    mean: coalesce(add(mean, choose(isWarming, divide(gap, nextSeen), divide(clipped, memory))), mean),
-    variance: coalesce(
+  const clipSquared = multiply(variance, CLIP * CLIP);
+  /** What a part becomes: while warming up, for a plain event, while the variance is zero, and for a clipped event. */
+  const learn = (kept: Expr, warming: Expr, plain: Expr, flat: Expr, clipped: Expr): Expr =>
+    coalesce(
       cases(
         [
-          [isWarming, divide(multiply(add(variance, divide(gapSquared, nextSeen)), seen), nextSeen)],
-          [isFlat, divide(gapSquared, memory)],
+          [isWarming, warming],
+          [compare('=', variance, 0), flat],
+          [compare('>', gapSquared, clipSquared), clipped],
         ],
-        add(
-          subtract(variance, divide(variance, memory)),
-          divide(choose(isClipped, clipSquared, gapSquared), CLIPPED_VARIANCE * memory),
-        ),
+        plain,
       ),
+      kept,
+    );
+  const meanAfter = (step: Expr): Expr => add(mean, divide(step, memory));
+  const varianceAfter = (stepSquared: Expr): Expr =>
+    add(multiply(variance, divide(memory - 1, memory)), multiply(stepSquared, divide(1, CLIPPED_VARIANCE * memory)));
+  const learned = {
+    seen: choose(and(isWarming, isPresent(gap)), nextSeen, seen),
+    mean: learn(
+      mean,
+      add(mean, divide(gap, nextSeen)),
+      meanAfter(gap),
+      meanAfter(gap),
+      meanAfter(multiply(squareRoot(variance), subtract(multiply(oneIf(compare('>', gap, 0)), 2 * CLIP), CLIP))),
+    ),
+    variance: learn(
       variance,
+      divide(multiply(add(variance, divide(gapSquared, nextSeen)), seen), nextSeen),
+      varianceAfter(gapSquared),
+      divide(gapSquared, memory),
+      varianceAfter(clipSquared),
     ),
     run: choose(isNull(gap), run, 0),
   };

@@ -1,5 +1,6 @@
+import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { Table } from '../../compiler/ir/program.ts';
-import type { Store } from '../store/store.ts';
+import type { SqlValue, Statement, Store } from '../store/store.ts';
 import type { KeyNumbers } from './key-numbers.ts';
 import { RowWriter } from './row-writer.ts';
 import { Rows } from './rows.ts';
@@ -13,6 +14,7 @@ export abstract class CachedTable extends Rows {
   /** Where a row holds the time by which it expires. */
   private readonly expiryOffset: number;
   private tidyAt = FEWEST_TO_TIDY;
+  private select: Statement | undefined;
 
   constructor(
     table: Table,
@@ -46,6 +48,20 @@ export abstract class CachedTable extends Rows {
   override release(): void {
     super.release();
     this.tidyAt = FEWEST_TO_TIDY;
+  }
+
+  /** Fills a row, whose key is set, from the file. False if the file has none. */
+  protected read(row: number): boolean {
+    const { name, key, columns } = this.table;
+    this.select ??= this.store.prepare(
+      `SELECT ${[...columns.map((column) => identifier(column.name)), 1].join(', ')} FROM ${identifier(name)}
+       WHERE ${key.map((column) => `${identifier(column.name)} = ?`).join(' AND ')}`,
+    );
+    const parameters: SqlValue[] = [];
+    this.copyOut(row, 0, key.length, parameters, 0);
+    const values = this.select.row(parameters);
+    if (values) this.copyIn(row, values);
+    return values !== undefined;
   }
 
   protected hasExpired(row: number, horizon: number): boolean {

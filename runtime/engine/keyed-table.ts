@@ -1,10 +1,9 @@
-import { ABSENT, CHANGED, SAVED } from '../../compiler/emit-js/contract.ts';
+import { ABSENT, CHANGED, mixKey, SAVED } from '../../compiler/emit-js/contract.ts';
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import { MICROS } from '../../compiler/values/time.ts';
-import type { SqlValue, Statement } from '../store/store.ts';
+import type { SqlValue } from '../store/store.ts';
 import { CachedTable } from './cached-table.ts';
 
-const GOLDEN_RATIO = 0x9e3779b1 | 0;
 const FEWEST_SLOT_BITS = 8;
 
 /** Rows that are found by key. Each is loaded when it is first sought, and so is the fact that there is none. */
@@ -13,11 +12,10 @@ export class KeyedTable extends CachedTable {
   readonly sought = new Float64Array(this.table.key.length);
   private readonly stride = this.layout.widths.numbers;
   /** Open addressing: a row's number plus one, or 0. */
-  private slots = new Int32Array(2 ** FEWEST_SLOT_BITS);
-  private shift = 32 - FEWEST_SLOT_BITS;
+  slots = new Int32Array(2 ** FEWEST_SLOT_BITS);
+  shift = 32 - FEWEST_SLOT_BITS;
   /** A row that is in the file but not in memory has no larger first key column, so most new rows need no read. */
   private unloadedUpTo = Infinity;
-  private select: Statement | undefined;
 
   /** The row's number. Its state says whether it exists. */
   find(): number {
@@ -43,19 +41,6 @@ export class KeyedTable extends CachedTable {
     return row;
   }
 
-  private read(row: number): boolean {
-    const { name, key, columns } = this.table;
-    this.select ??= this.store.prepare(
-      `SELECT ${[...columns.map((column) => identifier(column.name)), 1].join(', ')} FROM ${identifier(name)}
-       WHERE ${key.map((column) => `${identifier(column.name)} = ?`).join(' AND ')}`,
-    );
-    const parameters: SqlValue[] = [];
-    this.copyOut(row, key.length, parameters, 0);
-    const values = this.select.row(parameters);
-    if (values) this.copyIn(row, values);
-    return values !== undefined;
-  }
-
   private reindex(): void {
     const bits = Math.max(FEWEST_SLOT_BITS, 32 - Math.clz32(3 * this.count));
     const slots = (this.slots = this.slots.length === 2 ** bits ? this.slots.fill(0) : new Int32Array(2 ** bits));
@@ -68,25 +53,19 @@ export class KeyedTable extends CachedTable {
   }
 
   reload(): void {
-    const { name, key, kind } = this.table;
+    const { name, key } = this.table;
     this.release();
     this.reindex();
     const [largest] = this.store
       .prepare(`SELECT max(${identifier(key[0].name)}) FROM ${identifier(name)}`)
       .row() as SqlValue[];
     this.unloadedUpTo = largest === null ? -Infinity : key[0].type === 'whole' ? Number(largest) : Infinity;
-    if (kind !== 'single') return;
-    this.sought[0] = 1;
-    this.find();
   }
 
   save(horizon: number): void {
     const states = this.states.subarray(0, this.count);
-    for (
-      let row = states.indexOf(CHANGED);
-      row >= 0;
-      row = states[row + 1] === CHANGED ? row + 1 : states.indexOf(CHANGED, row)
-    ) {
+    for (let row = 0; row < states.length; row++) {
+      if (states[row] !== CHANGED && (row = states.indexOf(CHANGED, row)) < 0) break;
       if (!this.hasExpired(row, horizon)) this.writer.write(row);
       states[row] = SAVED;
     }
@@ -95,7 +74,6 @@ export class KeyedTable extends CachedTable {
 
   /** Drops what has expired, and the saved rows of windows before the latest that the clock has reached. */
   evict(horizon: number, clock: number): void {
-    if (this.table.kind === 'single') return;
     const { states, numbers, stride, count } = this;
     let latest = -Infinity;
     if (this.table.kind === 'windowed') {
@@ -121,7 +99,6 @@ export class KeyedTable extends CachedTable {
 
 function hash(numbers: Float64Array, from: number, length: number): number {
   let mixed = 0;
-  for (let at = from; at < from + length; at++)
-    mixed = Math.imul((mixed ^ (mixed >>> 15)) + (numbers[at] | 0), GOLDEN_RATIO);
+  for (let at = from; at < from + length; at++) mixed = mixKey(mixed, numbers[at] | 0);
   return mixed;
 }

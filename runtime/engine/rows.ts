@@ -79,19 +79,19 @@ export class Rows {
     this.grow();
   }
 
-  /** Puts the row's first `width` columns, as SQLite is to get them, into `values` from `at`. SQLite reads NaN as NULL. */
-  copyOut(row: number, width: number, values: SqlValue[], at: number): void {
+  /** Puts a run of the row's columns, as SQLite is to get them, into `values` from `at`. SQLite reads NaN as NULL. */
+  copyOut(row: number, from: number, to: number, values: SqlValue[], at: number): void {
     const { places, widths } = this.layout;
-    for (let index = 0; index < width; index++) {
+    for (let index = from; index < to; index++, at++) {
       const { column, shelf, offset } = places[index];
       if (shelf === 'numbers') {
         const number = this.numbers[row * widths.numbers + offset];
-        values[at + index] = column.type === 'key' ? this.storedKey(number) : number;
+        values[at] = column.type === 'key' ? this.storedKey(number) : number;
       } else if (shelf === 'integers') {
         const integer = this.integers[row * widths.integers + offset];
-        values[at + index] = typeof integer === 'object' ? integer.valueOf() : integer;
+        values[at] = typeof integer === 'object' ? integer.valueOf() : integer;
       } else {
-        values[at + index] = this.texts[row * widths.texts + offset];
+        values[at] = this.texts[row * widths.texts + offset];
       }
     }
   }

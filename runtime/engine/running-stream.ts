@@ -9,6 +9,9 @@ import { evaluate } from './evaluate.ts';
 import type { Events } from './events.ts';
 import { KeyNumbers } from './key-numbers.ts';
 import { KeyedTable } from './keyed-table.ts';
+import { SingleTable } from './single-table.ts';
+
+const TABLE_CLASSES = { single: SingleTable, keyed: KeyedTable, windowed: KeyedTable, appended: AppendedTable };
 
 /** Memory is tidied between runs of this many events. */
 const EVENTS_PER_RUN = 2048;
@@ -35,9 +38,7 @@ export class RunningStream {
       ...program,
       tables: [...program.tables.filter((table) => table !== program.state), program.state],
     };
-    this.tables = inOrder.tables.map(
-      (table) => new (table.kind === 'appended' ? AppendedTable : KeyedTable)(table, this.keys, store),
-    );
+    this.tables = inOrder.tables.map((table) => new TABLE_CLASSES[table.kind](table, this.keys, store));
     this.state = this.tables[this.tables.length - 1];
     const { source, refusals } = streamJs(inOrder);
     this.code = evaluate<Generated>(source, { ...support, tables: this.tables, keys: this.keys });

@@ -1,9 +1,9 @@
 // Where input is parsed: on this thread, or on a second one while this one counts and writes.
-import { fstatSync, statSync } from 'node:fs';
 import { Worker } from 'node:worker_threads';
 import { Failure, UsageError } from '../errors.ts';
 import type { Batch, Rows } from '../input/batch.ts';
 import type { Fingerprint } from './fingerprint.ts';
+import { isPipe, statInput } from './inputs.ts';
 import type { Job, Take } from './pump.ts';
 
 export interface Feed {
@@ -17,19 +17,17 @@ export interface Feed {
 /** Below this, parsing takes less time than a thread takes to start. */
 const SMALL_INPUT_BYTES = 1024 * 1024;
 
-export const STDIN = '-';
-
 /** Call this before loading anything heavy, so that the thread starts meanwhile. A pipe may bring any amount. */
 export function startFeed(inputs: readonly string[]): Feed {
   let size = 0;
   for (const path of inputs) {
-    const stats = path === STDIN ? fstatSync(0) : statSync(path, { throwIfNoEntry: false });
-    size += stats?.isFIFO() || stats?.isSocket() ? Infinity : (stats?.size ?? 0);
+    const stats = statInput(path);
+    size += isPipe(stats) ? Infinity : Number(stats.size);
   }
   return size < SMALL_INPUT_BYTES ? inlineFeed() : workerFeed();
 }
 
-export function inlineFeed(): Feed {
+function inlineFeed(): Feed {
   const aborter = new AbortController();
   const stop = (): void => aborter.abort();
   return { read: async (job, take) => (await import('./pump.ts')).pump(job, take, aborter.signal), stop, close: stop };

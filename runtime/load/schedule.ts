@@ -11,7 +11,9 @@ export function parseEvery(given: string | number): Every {
   const amount = Number(digits);
   if (unit === undefined && Number.isSafeInteger(amount) && amount > 0) return { events: amount };
   if (amount > 0 && amount * UNIT_MS[unit] <= LONGEST_MS) return { ms: amount * UNIT_MS[unit] };
-  throw new UsageError(`every: "${given}" is neither a time up to 24h, such as 100ms or 5s, nor a number of events`);
+  throw new UsageError(
+    `cannot checkpoint every "${given}"; give a time up to 24h, such as 100ms, or a number of events`,
+  );
 }
 
 // The defaults leave time for the reader and the sync, inside 100 ms on a live stream and a second in a backlog.

@@ -43,3 +43,12 @@ test("another client's events survive a backlog that is too long for the Engine 
     { action: 'apply', steps: steps.length },
   ]);
 });
+
+test('the first event of a slice goes straight to its window, also in an Engine that has just been opened', () => {
+  const steps = [0, 0, 0, 7200].map((offset) => ({ stream: 0, ts: NINE + offset, inputs: [] }));
+  filesMatch({ text: 'stream s { rollup 5m keep 10m  leap any }', steps }, [
+    { action: 'reopen', steps: 3 },
+    { action: 'apply', steps: 1 },
+  ]);
+  filesMatch({ text: 'stream s { rollup 5m keep 10m  leap any }', steps }, [{ action: 'apply', steps: 4 }]);
+});

@@ -32,11 +32,8 @@ export class History {
     inputsOf(stream).forEach((field, index) => fields.set(field.name, readInput(inputs[index], field.type)));
     const unusable = (names: Iterable<string>) => [...names].filter((name) => fields.get(name) === undefined);
 
-    if (stream.where) {
-      const faulty = unusable(namesIn(stream.where));
-      if (faulty.length > 0) return { kind: 'refused', faulty };
-      if (!isTrue(evaluate(stream.where, fields))) return { kind: 'not taken' };
-    }
+    const canFilter = stream.where && unusable(namesIn(stream.where)).length === 0;
+    if (canFilter && !isTrue(evaluate(stream.where!, fields))) return { kind: 'not taken' };
     for (const { name, role, optional } of inputsOf(stream)) {
       if (role === 'value' && !optional && fields.get(name) === null) fields.set(name, undefined);
     }

@@ -3,26 +3,10 @@ import { TEXT_MODULUS, TEXT_MULTIPLIER } from '../../ir/hash.ts';
 import { type Integer, toInteger, toReal } from '../../values/number.ts';
 import { truncate, type Wide } from './integers.ts';
 
+export { mixKey } from '../contract.ts';
+export * from './bits.ts';
 export * from './integers.ts';
 export * as text from './text.ts';
-
-const SMALLEST_EXPONENT = -1074;
-const POWERS_OF_TWO = new Float64Array(2099).fill(Number.MIN_VALUE);
-for (let index = 1; index < POWERS_OF_TWO.length; index++) POWERS_OF_TWO[index] = POWERS_OF_TWO[index - 1] * 2;
-
-export const powerOfTwo = (exponent: number): number =>
-  exponent === exponent ? POWERS_OF_TWO[(exponent - SMALLEST_EXPONENT) | 0] : NaN;
-
-const real = new Float64Array(1);
-const realWords = new Int32Array(real.buffer);
-
-/** `floor(log2(x))`, read from the bits. */
-export function binaryExponent(x: number): number {
-  real[0] = x;
-  const biased = realWords[1] >> 20;
-  if (biased > 0 && biased < 2047) return biased - 1023;
-  return x > 0 && x < 1 ? Math.floor(Math.log2(x)) : NaN;
-}
 
 /** The start of the month or year around an epoch second. */
 export function calendarStart(second: number, unit: 'month' | 'year'): number {

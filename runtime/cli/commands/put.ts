@@ -1,5 +1,6 @@
 import type { CommandModule } from 'yargs';
-import { startFeed, STDIN } from '../../load/feed.ts';
+import { startFeed } from '../../load/feed.ts';
+import { STDIN } from '../../load/inputs.ts';
 
 export interface PutArguments {
   readonly file?: string;
@@ -42,9 +43,9 @@ export const put: CommandModule<object, PutArguments> = {
         ...text('"normal" is faster, but a power cut can undo the last checkpoints; the default is "full"'),
         choices: ['full', 'normal'] as const,
       })
-      .example('$0 put --policy app.precompute app.db < app.csv', 'Make a file and count events')
-      .example('$0 put app.db --input logs/*.jsonl.gz', 'Count what is new in these files')
-      .example('sender | $0 put app.db --seq --source eu-1', 'Count each numbered event once')
+      .example('$0 put --policy a.precompute < a.csv', 'Make a file and count events')
+      .example('$0 put a.db --input logs/*.gz', 'Count what is new in these files')
+      .example('sender | $0 put a.db --seq --source eu', 'Count each numbered event once')
       .epilogue('Prints "ready SEQ" at the start, and "ok SEQ" once the events up to SEQ are safely in the file.'),
   async handler(given) {
     const feed = startFeed(given.input ?? [STDIN]);

@@ -1,6 +1,6 @@
 // Matches the names of a header to what the policy wants.
 import type { FieldType } from '../../../compiler/policy.ts';
-import { parseNumber, toInteger } from '../../../compiler/values/number.ts';
+import { toInteger, toReal } from '../../../compiler/values/number.ts';
 import { nearest } from '../../../grammar/diagnostics.ts';
 import { listed } from '../faults.ts';
 import { flatName, spelled } from '../paths.ts';
@@ -129,12 +129,13 @@ function describeLacking(
   example: readonly string[] = [],
 ): string {
   const name = flatName(field.path);
-  const isNumeric = (column: number): boolean => parseNumber(example[column] ?? '') !== undefined;
-  const close = nearest(
-    name,
-    unused.map((column) => names[column]),
-  );
+  const isNumeric = (column: number): boolean => toReal(example[column]?.replace(',', '.')) !== undefined;
+  const namesOf = (columns: readonly number[]): string[] => columns.map((column) => names[column]);
   const alike = unused.filter((column) => names[column] !== '' && isNumeric(column) === (field.type !== 'text'));
+  // A column of the right kind beats a similar name: "side" is close to "size", but holds no numbers.
+  const close =
+    nearest(name, namesOf(alike)) ??
+    (field.type === 'text' || alike.length === 0 ? nearest(name, namesOf(unused)) : undefined);
   const column = close === undefined ? alike.at(0) : names.indexOf(close);
   const lack = `there is no column "${name}" for the ${field.role} ${field.name}`;
   const preset = `give every event the same with --set ${field.name}=...`;

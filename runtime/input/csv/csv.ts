@@ -132,10 +132,16 @@ class Csv implements Format {
 
   /** Whether there are lines here, and each would be an event if quotes meant nothing. */
   private holdsEventsOnly(from: number, to: number): boolean {
-    const separator = String.fromCharCode(this.layout.delimiter);
+    const { delimiter, uses } = this.layout;
+    // Without a time or a number to go by, any text would pass for an event.
+    if (!uses.flat().some(({ kind }) => kind === 'time' || kind === 'seq')) return false;
+    const separator = String.fromCharCode(delimiter);
     const lines = decode(this.reading.window.bytes, from, to).match(/[^\r\n]+/g);
     const cellsOf = (line: string): string[] => line.split(separator).map((cell) => cell.replaceAll('"', '').trim());
-    return lines?.every((line) => fits(this.reading, this.layout, cellsOf(line))) ?? false;
+    return (
+      lines?.map(cellsOf).every((cells) => cells.length >= uses.length && fits(this.reading, this.layout, cells)) ??
+      false
+    );
   }
 
   private hasWidth(cells: readonly string[]): boolean {

@@ -91,11 +91,11 @@ const streamDraft = fc.record({
 
 type StreamDraft = Drawn<typeof streamDraft>;
 
-/** Hands out each name once: half of them awkward, the others numbered. */
-function namer(): (prefix: string, awkward: string[], drawn: number) => string {
+/** Hands out each name once: half of them awkward, or from `names`, and the others numbered. */
+function namer(names?: string[]): (prefix: string, awkward: string[], drawn: number) => string {
   const used = new Set<string>();
   return (prefix, awkward, drawn) => {
-    const wanted = drawn < 50_000 ? undefined : pick(awkward, drawn);
+    const wanted = drawn < 50_000 ? undefined : pick(names ?? awkward, drawn);
     const name = wanted === undefined || used.has(wanted) ? `${prefix}${used.size}` : wanted;
     used.add(name);
     return name;
@@ -107,8 +107,8 @@ function scopeOf(fields: Field[], logarithms: boolean): Scope {
   return { logarithms, fields: [...readable.map(({ name, type }) => ({ name, type })), { name: 'ts', type: 'real' }] };
 }
 
-function fieldsOf(draft: StreamDraft, logarithms: boolean): Field[] {
-  const freshName = namer();
+function fieldsOf(draft: StreamDraft, { logarithms = false, names }: PolicyOptions): Field[] {
+  const freshName = namer(names);
   const nameFor = (role: string, drawn: number) =>
     freshName(role[0], role === 'key' ? FIELD_NAMES : NON_KEY_NAMES, drawn);
   const types = { key: ['text', 'integer'], value: ['real', 'integer'], field: ['text', 'integer', 'real'] } as const;
@@ -161,7 +161,7 @@ function answerOf(draft: Drawn<typeof answerDraft>, name: string, fields: Field[
 
 /** Adds a test of a name that the stream does not declare. */
 function withImplicitField(stream: Stream, type: 'text' | 'real'): Stream {
-  const name = 'undeclared';
+  const name = 'only_in_where';
   const operands: Expr[] = [
     { kind: 'field', type, name },
     { kind: 'literal', type, value: type === 'text' ? 'b' : 2.5 },
@@ -174,8 +174,9 @@ function withImplicitField(stream: Stream, type: 'text' | 'real'): Stream {
   };
 }
 
-function streamOf(draft: StreamDraft, freshName: ReturnType<typeof namer>, logarithms: boolean): Stream {
-  const fields = fieldsOf(draft, logarithms);
+function streamOf(draft: StreamDraft, freshName: ReturnType<typeof namer>, options: PolicyOptions): Stream {
+  const { logarithms = false } = options;
+  const fields = fieldsOf(draft, options);
   const inputs = fields.filter(({ expr }) => !expr);
   const values = fields.filter(({ role }) => role === 'value').map(({ name }) => name);
   const rollups = rollupsOf(draft, values);
@@ -209,22 +210,24 @@ function streamOf(draft: StreamDraft, freshName: ReturnType<typeof namer>, logar
 export interface PolicyOptions {
   /** Lets logarithms feed other operators. The runtimes must still agree, but the reference cannot judge them. */
   logarithms?: boolean;
+  /** Replaces the awkward names. The policy is then only valid if none of them is taken. */
+  names?: string[];
 }
 
-export function policies({ logarithms = false }: PolicyOptions = {}): fc.Arbitrary<Policy> {
+export function policies(options: PolicyOptions = {}): fc.Arbitrary<Policy> {
   return fc.tuple(streamDraft, sometimes(20, streamDraft)).map((drafts) => {
-    const freshName = namer();
-    return drafts.filter((draft) => draft !== undefined).map((draft) => streamOf(draft, freshName, logarithms));
+    const freshName = namer(options.names);
+    return drafts.filter((draft) => draft !== undefined).map((draft) => streamOf(draft, freshName, options));
   });
 }
 
 /** Streams that do little but evaluate many expressions, and keep every event whole to show the results. */
-export function expressionPolicies({ logarithms = false }: PolicyOptions = {}): fc.Arbitrary<Policy> {
+export function expressionPolicies(options: PolicyOptions = {}): fc.Arbitrary<Policy> {
   const inputs = [0, 0, 1, 1, 2, 2].map((type) => ({ name: 0, role: 'field', type, optional: false }));
   return upTo(6, computedDraft, 1).map((computed) => [
     {
       name: 's',
-      fields: fieldsOf({ inputs, computed } as StreamDraft, logarithms),
+      fields: fieldsOf({ inputs, computed } as StreamDraft, options),
       rollups: [{ window: '1y', keep: 'forever', quantiles: [] }],
       samples: { count: 200, window: '1y' },
       anomalies: [],

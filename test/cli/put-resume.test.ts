@@ -1,0 +1,111 @@
+import { appendFileSync } from 'node:fs';
+import { gzipSync } from 'node:zlib';
+import { numbered, putWorkspace, sumTo } from './support/put.ts';
+
+const HEADER = 'n,ts,v\n';
+
+describe.each([3, 5000])('a file of %i events', (count) => {
+  const csv = HEADER + numbered(1, count);
+
+  test('counts once, under any name and compressed', () => {
+    const { write, load, totals } = putWorkspace();
+    write('x.csv', csv);
+    write('copy.gz', gzipSync(csv));
+    load('x.csv', 'x.csv');
+    expect(load('copy.gz', 'x.csv')).toMatchObject({ status: 0, stderr: expect.stringContaining('loaded before') });
+    expect(totals()).toEqual([count, sumTo(count)]);
+  });
+
+  test('goes on where it stopped when it has grown, and its older copy stays known', () => {
+    const { write, load, totals, rejects } = putWorkspace();
+    write('old.csv', csv);
+    load('old.csv');
+    write('x.csv', `${csv}0,1,x\n${numbered(count + 1, count + 2)}`);
+    expect(load('x.csv').status).toBe(3);
+    expect(load('old.csv', 'x.csv').status).toBe(0);
+    expect([totals(), rejects()]).toEqual([[count + 2, sumTo(count + 2)], [[count + 2, '0,1,x']]]);
+  });
+
+  test('is new when it was rewritten at the same size', () => {
+    const { write, load, totals } = putWorkspace();
+    write('x.csv', csv);
+    load('x.csv');
+    write('x.csv', csv.replace(/.\n$/, '9\n'));
+    load('x.csv');
+    expect(totals()[0]).toBe(2 * count);
+  });
+});
+
+test('an old offset is not used in a new file', () => {
+  const { write, load, totals, rejects } = putWorkspace();
+  const at = (second: number, value: number) => `2025-06-01T09:00:0${second}Z,${value}\n`;
+  write('x.csv', `ts,v\n${at(1, 1)}${at(2, 2)}`);
+  load('x.csv');
+  write('x.csv', `ts,v\n${at(3, 4)}${at(4, 8)}${at(5, 16)}`);
+  load('x.csv');
+  expect([totals(), rejects()]).toEqual([[5, 31], []]);
+});
+
+test('another --set is another load', () => {
+  const { write, load, rows } = putWorkspace('stream m { key host  value v }  precompute total = sum(m.v) by host');
+  write('x.csv', 'ts,v\n1,5\n');
+  for (const host of ['a', 'b', 'a']) load('x.csv', '--set', `host=${host}`);
+  expect(rows('SELECT * FROM total ORDER BY host')).toEqual([
+    ['a', 5],
+    ['b', 5],
+  ]);
+});
+
+test('a file that gave nothing can be tried again with other options', () => {
+  const { write, load, put, totals } = putWorkspace();
+  put('1,1\n');
+  write('x.csv', 'ts,at,v\nx,1,2\n');
+  expect(load('x.csv').status).toBe(1);
+  expect(load('x.csv', '--time', 'at').status).toBe(0);
+  expect(totals()).toEqual([2, 3]);
+});
+
+describe('a last line without a line end', () => {
+  function grow(start: string, more: string) {
+    const space = putWorkspace();
+    space.write('x.csv', `ts,v\n1,5\n${start}`);
+    space.load('x.csv');
+    expect(space.load('x.csv').status).toBe(0);
+    appendFileSync(space.path('x.csv'), more);
+    return { ...space.load('x.csv'), totals: space.totals(), rejects: space.rejects() };
+  }
+
+  test('may get its line end later', () => {
+    expect(grow('2,12', '\r\n3,x\r\n4,100\r\n')).toMatchObject({ totals: [3, 117], rejects: [[4, '3,x']] });
+  });
+
+  test('fails by name if it was counted and has grown', () => {
+    expect(grow('2,12', '34\n')).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('x.csv: line 3'),
+      totals: [2, 17],
+    });
+  });
+
+  test.each([
+    ['2', ',1234\n'],
+    ['2,', '1234\n'],
+  ])('is read again if "%s" was unusable', (start, more) => {
+    expect(grow(start, more)).toMatchObject({ status: 0, totals: [2, 1239] });
+  });
+});
+
+test('a load that is killed again and again counts every event once', async () => {
+  const { write, start, load, totals } = putWorkspace();
+  write('x.csv', HEADER + numbered(1, 300_000));
+  for (let round = 0; round < 3; round++) {
+    const { child, nextLine, exited } = start('--every', '1000', '--input', 'x.csv');
+    await nextLine();
+    const acknowledged = Number((await nextLine()).split(' ')[1]);
+    child.kill('SIGKILL');
+    await exited;
+    expect(totals()[0]).toBeGreaterThanOrEqual(acknowledged);
+  }
+  load('x.csv');
+  expect(totals()).toEqual([300_000, sumTo(300_000)]);
+});
