@@ -1,9 +1,9 @@
 import { Mistake, nearest, suggest } from '../../grammar/diagnostics.ts';
 import type { Expression, FieldLine, Path, Span } from '../../grammar/syntax.ts';
 import { divide } from '../ir/arithmetic.ts';
-import { truncate } from '../ir/convert.ts';
+import { isHeldAsReal, truncate } from '../ir/convert.ts';
 import { type Expr, labelled, literal, variable } from '../ir/expr.ts';
-import { compare, FALSE, or } from '../ir/logic.ts';
+import { and, compare, or } from '../ir/logic.ts';
 import type { ComputedField, Field, FieldType, InputField } from '../policy.ts';
 import { INTEGER_MIN } from '../values/number.ts';
 import { MICROS } from '../values/time.ts';
@@ -210,8 +210,8 @@ function computedField(line: FieldLine, checker: ExpressionChecker): ComputedFie
   if (key.type === 'text') return { ...key, expr: asText(checker.any(formula), formula.span) };
   const exact = checker.number(formula);
   const expr = truncate(exact);
-  // A result just below the range rounds to the lowest integer, so that one cannot be trusted either.
-  const isLowest = exact.kind === 'apply' ? compare('=', expr, literal(INTEGER_MIN, 'integer')) : FALSE;
-  const isNotWhole = or(compare('<>', exact, expr), isLowest);
+  // A real that equals the least integer may have been rounded to it from below the range.
+  const isRounded = and(compare('=', expr, literal(INTEGER_MIN, 'integer')), isHeldAsReal(exact));
+  const isNotWhole = or(compare('<>', exact, expr), isRounded);
   return { ...key, expr, isNotWhole };
 }

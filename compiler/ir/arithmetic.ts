@@ -60,7 +60,14 @@ export function remainder(dividend: Operand, divisor: Operand): Expr {
   const type = numericType(dividend, divisor);
   const [a, b] = [convert(dividend, type), convert(divisor, type)];
   const js = type === 'integer' ? 'remainderWide($0, $1)' : '$0 % $1';
-  const operator = type === 'real' ? { sql: 'mod(#0, #1)', js } : { sql: '$0 % $1', binding: Binding.product, js };
+  // SQLite's % would first cut an integer that has overflowed back to 64 bits.
+  const mayOverflow = type === 'integer' && (a.kind === 'apply' || b.kind === 'apply');
+  const operator =
+    type === 'real'
+      ? { sql: 'mod(#0, #1)', js }
+      : mayOverflow
+        ? { sql: "iif(typeof($0 % $1) = 'integer', $0 % $1, mod(#0, #1))", js }
+        : { sql: '$0 % $1', binding: Binding.product, js };
   return apply(operator, type, [a, b], a.nullable || !isNonZeroLiteral(b));
 }
 

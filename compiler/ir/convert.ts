@@ -1,7 +1,7 @@
 // Conversions between types.
 import type { FieldType } from '../policy.ts';
 import { isRealSql } from '../values/number.ts';
-import { apply, type Expr, isLiteral, literal, type Type } from './expr.ts';
+import { apply, Binding, type Expr, isLiteral, literal, type Type } from './expr.ts';
 
 export type Operand = Expr | number;
 
@@ -42,6 +42,17 @@ export function convert(operand: Operand, type: Type): Expr {
 /** A true 64-bit integer: cut toward zero, and held at the ends of the range. */
 export const truncate = (x: Expr): Expr =>
   x.type === 'whole' ? x : apply({ sql: 'CAST(#0 AS INTEGER)', js: 'truncate($0)' }, 'integer', [x]);
+
+/** Whether a number is held as a real, as an integer is once it has overflowed. */
+export const isHeldAsReal = (x: Expr): Expr =>
+  x.type === 'real'
+    ? literal(true, 'boolean')
+    : apply(
+        { sql: "typeof(#0) = 'real'", binding: Binding.comparison, js: "typeof $0 === 'object'" },
+        'boolean',
+        [x],
+        false,
+      );
 
 /** A primary key cannot hold NULL, so an empty blob stands for it. The Engine numbers the keys that it has seen. */
 export const encodeKey = (x: Expr): Expr =>

@@ -51,9 +51,12 @@ export function toText(value: unknown): string | undefined {
   return toInteger(value)?.toString();
 }
 
+/** Most of SQLite's functions and conversions stop at a NUL, and so would miss what follows it. */
+export const hasNulSql = (x: string): string => `instr(${x}, x'00')`;
+
 // A comparison with a CAST converts text only where all of it is a number, while the CAST itself takes any prefix.
-export const isNumericSql = (x: string): string =>
-  `CAST(${x} AS NUMERIC) = iif(substr(${x}, -1) = '%', substr(${x}, 1, length(${x}) - 1), ${x})`;
+const isNumericSql = (x: string): string =>
+  `CAST(${x} AS NUMERIC) = iif(substr(${x}, -1) = '%', substr(${x}, 1, length(${x}) - 1), ${x}) AND NOT ${hasNulSql(x)}`;
 
 // Text and blobs sort after every number, so BETWEEN passes plain numbers without a function call.
 export const isRealSql = (x: string): string =>
@@ -65,4 +68,4 @@ const isWholeSql = (x: string): string =>
 export const isIntegerSql = (x: string): string =>
   `(typeof(${x}) = 'integer' OR (typeof(${x}) = 'real' OR ${isNumericSql(x)}) AND ${isWholeSql(`CAST(${x} AS NUMERIC)`)})`;
 
-export const isTextSql = (x: string): string => `iif(typeof(${x}) = 'text', instr(${x}, x'00') = 0, ${isWholeSql(x)})`;
+export const isTextSql = (x: string): string => `iif(typeof(${x}) = 'text', ${hasNulSql(x)} = 0, ${isWholeSql(x)})`;

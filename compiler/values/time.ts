@@ -1,5 +1,5 @@
 // What counts as a time, in JavaScript and in SQL. Both give whole microseconds since 1970.
-import { parseNumber } from './number.ts';
+import { hasNulSql, parseNumber } from './number.ts';
 
 export const MICROS = 1_000_000;
 
@@ -92,6 +92,7 @@ const indented = (sql: string): string => sql.replaceAll('\n', '\n  ');
 export const toTimeSql = (x: string): string => `CASE
   WHEN ${x} BETWEEN 0 AND ${SECONDS_BELOW - 1} AND ${x} = CAST(${x} AS INTEGER) THEN CAST(${x} AS INTEGER) * ${MICROS}
   WHEN ${x} IS NULL THEN ${NOW_SQL}
+  WHEN ${x} > '' AND ${hasNulSql(x)} THEN NULL
   WHEN ${x} = CAST(${x} AS NUMERIC) THEN ${indented(epochSql(x))}
   WHEN typeof(${x}) = 'text' THEN ${indented(isoSql(x))}
 END`;

@@ -20,6 +20,12 @@ describe.each(RUNTIMES)('%s', (_, load) => {
     expect(() => computedKey('field r real  key k integer = r', -(2 ** 63))).toThrow(/\bk\b/);
   });
 
+  test('% takes an integer that has overflowed as the real that it has become', () => {
+    expect(computedKey('field i integer  key k integer = (i * 4) % 10', 2n ** 62n)).toBe(2 ** 64 % 10);
+    expect(computedKey('field i integer  key k integer = 9223372036854775807 % (i * 4) > 0', 2n ** 62n)).toBe(1);
+    expect(computedKey('field i integer  key k integer = (i + 1) % 10', 2n ** 62n)).toBe(5);
+  });
+
   test.each([
     ['r', [NINE, '12\0abc', 1]],
     ['i', [NINE, 1, '12\0']],

@@ -29,7 +29,8 @@ export function isIn(x: Comparable, list: readonly Comparable[]): boolean | null
   let sawNull = false;
   for (const item of list) {
     if (item === null || item !== item) sawNull = true;
-    else if (x.valueOf() == item.valueOf()) return true;
+    // Unlike ===, this is exact between a number and a bigint.
+    else if (x <= item && x >= item) return true;
   }
   return sawNull ? null : false;
 }

@@ -45,10 +45,8 @@ export function truncate(x: Wide): Integer {
 
 export function remainderWide(a: Wide, b: Wide): Wide {
   if (typeof a === 'number' && typeof b === 'number') return a % b;
-  const [dividend, divisor] = [truncate(a), truncate(b)];
-  if (!isExact(dividend) || !isExact(divisor) || divisor === 0) return NaN;
-  const rest = BigInt(dividend) % BigInt(divisor);
-  return isExact(a) && isExact(b) ? narrow(rest) : overflowed(Number(rest));
+  if (!isExact(a) || !isExact(b)) return overflowed(Number(a) % Number(b));
+  return b === 0 ? NaN : narrow(BigInt(a) % BigInt(b));
 }
 
 /** What an INTEGER column makes of a value: a real that is back in range becomes an integer again. */

@@ -32,10 +32,25 @@ const BLOB = Buffer.from('12');
 
 export const UNUSABLE: Record<FieldType | 'time', Input[]> = {
   text: [1.5, BLOB, 'a\0b', Infinity, 1e30],
-  integer: ['n/a', 0.02, '1.5', BLOB, 2 ** 63, '9223372036854775808', -Infinity, '12abc', '0x10', '%', '1%%', ' '],
-  real: ['n/a', Infinity, -Infinity, 1e121, '1e999', BLOB, '1,5', 'NaN', 'Infinity', '1e', '-', '1 2'],
+  integer: [
+    'n/a',
+    0.02,
+    '1.5',
+    BLOB,
+    2 ** 63,
+    '9223372036854775808',
+    -Infinity,
+    '12abc',
+    '0x10',
+    '%',
+    '1%%',
+    ' ',
+    '1\0',
+  ],
+  real: ['n/a', Infinity, -Infinity, 1e121, '1e999', BLOB, '1,5', 'NaN', 'Infinity', '1e', '-', '1 2', '1%\0x'],
   time: [
     'soon',
+    '60\0',
     '',
     '2021-02-31T00:00:00Z',
     '2021-01-01T25:00:00Z',
