@@ -1,11 +1,12 @@
 // Matches the names of a header to what the policy wants.
 import type { FieldType } from '../../../compiler/policy.ts';
-import { toInteger, toReal } from '../../../compiler/values/number.ts';
+import { toInteger } from '../../../compiler/values/number.ts';
 import { nearest } from '../../../grammar/diagnostics.ts';
 import { listed } from '../faults.ts';
 import { flatName, spelled } from '../paths.ts';
 import type { PlannedField, ReadPlan } from '../plan.ts';
 import { looksLikeTime, NO_TIME, TIME_NAMES } from '../times.ts';
+import { looksLikeNumber } from './numbers.ts';
 
 /** One thing that a column's cell is read as. */
 export type Use =
@@ -129,7 +130,7 @@ function describeLacking(
   example: readonly string[] = [],
 ): string {
   const name = flatName(field.path);
-  const isNumeric = (column: number): boolean => toReal(example[column]?.replace(',', '.')) !== undefined;
+  const isNumeric = (column: number): boolean => looksLikeNumber(example[column] ?? '');
   const namesOf = (columns: readonly number[]): string[] => columns.map((column) => names[column]);
   const alike = unused.filter((column) => names[column] !== '' && isNumeric(column) === (field.type !== 'text'));
   // A column of the right kind beats a similar name: "side" is close to "size", but holds no numbers.

@@ -15,6 +15,8 @@ const tidied = (text: string): string => text.trim().replace('−', '-').replace
 const marksThatFit = (text: string): DecimalMark[] =>
   (['.', ','] as const).filter((mark) => WRITTEN_WITH[mark].test(text));
 
+export const looksLikeNumber = (cell: string): boolean => /\d/.test(cell) && marksThatFit(tidied(cell)).length > 0;
+
 /** Works out a file's decimal mark from the numbers that can be read only one way. */
 export class MarkSurvey {
   private readonly shown = new Set<DecimalMark>();
