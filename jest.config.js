@@ -1,5 +1,6 @@
 const shared = {
   extensionsToTreatAsEsm: ['.ts'],
+  testEnvironment: '<rootDir>/test/environment.js',
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023', experimental: { keepImportAttributes: true } } }] },
 };
 

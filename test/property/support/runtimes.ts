@@ -45,6 +45,8 @@ export type Outcome =
 
 const KINDS = { [COUNTED]: 'counted', [TOO_OLD]: 'too old', [NOT_TAKEN]: 'not taken' } as const;
 
+const TEXTS_SEARCHED = 100;
+
 export class OpenEngine {
   readonly engine: Engine;
   private readonly store: Store;
@@ -92,6 +94,11 @@ export class OpenEngine {
     );
   }
 
+  /** Searching all of the texts would take quadratic time on a stream of distinct ones. */
+  private recentPosition(text: string): number {
+    return this.texts.indexOf(text, -TEXTS_SEARCHED);
+  }
+
   private encode(steps: readonly Step[]): Events {
     const { inputs } = this.compiled.policy.streams[steps[0].stream];
     const width = 1 + inputs.length;
@@ -102,7 +109,7 @@ export class OpenEngine {
       events.cells[index * width] = toTime(step.ts) ?? UNUSABLE;
       inputs.forEach(({ type }, at) => {
         const [cell, input] = [index * width + 1 + at, step.inputs![at]];
-        const known = type === 'text' && index % 4 > 0 ? this.texts.indexOf(input as string) : -1;
+        const known = type === 'text' && index % 4 > 0 ? this.recentPosition(input as string) : -1;
         if (known >= 0) events.cells[cell] = known;
         else encodeCell(events, cell, type, input);
       });
