@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
+import { describeRealData, realFile } from '../real-data.ts';
 import { BASE, numbered, putWorkspace, sumTo } from './support/put.ts';
 
 const HEADER = 'seq,ts,v\n';
@@ -226,18 +227,15 @@ describe('a stream that stays open', () => {
   });
 });
 
-const DATA = new URL('../../../shared/data/', import.meta.url);
-const data = (name: string) => new URL(name, DATA).pathname;
-
-(existsSync(DATA) ? describe : describe.skip)('real files (skipped without ../shared/data)', () => {
+describeRealData('real files', () => {
   const trades = readFileSync(new URL('../../policies/trades.precompute', import.meta.url), 'utf8');
 
   test('Coinbase trades load once the policy is changed as the message says', () => {
     const { load, write, rows } = putWorkspace(trades);
-    const refused = load(data('coinbase/btc_trades.csv'));
+    const refused = load(realFile('coinbase/btc_trades.csv'));
     expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('value size real from amount') });
     write('m.precompute', trades.replace(/size +integer/, 'size real from amount'));
-    expect(load(data('coinbase/btc_trades.csv')).status).toBe(0);
+    expect(load(realFile('coinbase/btc_trades.csv')).status).toBe(0);
     expect(rows('SELECT value FROM trades_total')).toEqual([[5882]]);
   });
 
@@ -251,19 +249,19 @@ const data = (name: string) => new URL(name, DATA).pathname;
     'quotes_and_newlines',
     'utf8',
   ])('csv-spectrum: %s', (name) => {
-    const expected = JSON.parse(readFileSync(data(`csv-spectrum/json/${name}.json`), 'utf8'));
+    const expected = JSON.parse(readFileSync(realFile(`csv-spectrum/json/${name}.json`), 'utf8'));
     const names = Object.keys(expected[0]).map((column) => `\`${column}\``);
     const { load, rows } = putWorkspace(
       `stream m { ${names.map((column) => `field ${column} text`).join(' ')} raw keep forever }`,
     );
-    expect(load(data(`csv-spectrum/csvs/${name}.csv`), '--time', 'arrival').status).toBe(0);
+    expect(load(realFile(`csv-spectrum/csvs/${name}.csv`), '--time', 'arrival').status).toBe(0);
     expect(rows(`SELECT ${names.join()} FROM m`)).toEqual(
       expected.map((row: object) => Object.values(row).map((cell) => cell || null)),
     );
   });
 
   test('NAB metrics keep every digit', () => {
-    const file = data('nab/ec2_cpu_utilization_5f5533.csv');
+    const file = realFile('nab/ec2_cpu_utilization_5f5533.csv');
     const { load, rows } = putWorkspace('stream m { value value  raw keep forever }');
     load(file);
     const expected = readFileSync(file, 'utf8')

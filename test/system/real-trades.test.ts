@@ -1,13 +1,14 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { parse } from 'csv-parse/sync';
 import { inFolder, storedDifferences } from '../property/support/database.ts';
+import { describeRealData, realFile } from '../real-data.ts';
 import { precomputing } from '../sql/command.ts';
 import { copyInMemory, rows, throughTriggers } from '../sql/file.ts';
 import { duckdb } from './programs.ts';
 
-const TRADES = fileURLToPath(new URL('../../../shared/data/coinbase/btc_trades.csv', import.meta.url));
+// From QuestDB's sample datasets.
+const TRADES = realFile('coinbase/btc_trades.csv');
 
 const POLICY = `
   stream trades {
@@ -31,9 +32,7 @@ const RECOUNT = `
     sum(amount) AS volume, sum(price * amount) AS turnover, avg(price) AS mean, stddev_samp(price) AS deviation
   FROM trades GROUP BY ALL ORDER BY w, symbol;`;
 
-const present = existsSync(TRADES);
-
-(present ? describe : describe.skip)(`real trades${present ? '' : ' (skipped: ../shared/data is absent)'}`, () => {
+describeRealData('real trades', () => {
   let recount, files;
 
   beforeAll(() => {
