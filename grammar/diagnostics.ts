@@ -46,13 +46,21 @@ export class PolicyError extends Error {
   }
 }
 
+const sortedLetters = (word: string): string => [...word].sort().join('');
+
+/** Two letters that changed places are one slip, though they take two edits. */
+function slipsBetween(a: string, b: string): number {
+  const edits = distance(a, b);
+  return edits === 2 && sortedLetters(a) === sortedLetters(b) ? 1 : edits;
+}
+
 /** The candidate that `word` is most likely a slip for, if any is close enough. */
 export function nearest(word: string, candidates: Iterable<string>): string | undefined {
   let best: string | undefined;
-  let bestDistance = Math.floor(word.length / 3) + 1.5;
+  let bestDistance = Math.max(1, Math.floor((word.length + 1) / 3)) + 0.5;
   for (const candidate of candidates) {
     if (Math.abs(candidate.length - word.length) > bestDistance) continue;
-    const apart = distance(word.toLowerCase(), candidate.toLowerCase());
+    const apart = slipsBetween(word.toLowerCase(), candidate.toLowerCase());
     if (apart < bestDistance && apart < Math.max(word.length, candidate.length))
       [best, bestDistance] = [candidate, apart];
   }

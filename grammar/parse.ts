@@ -1,4 +1,5 @@
 import { Mistake, suggest } from './diagnostics.ts';
+import { fixForHabit } from './habits.ts';
 import { parse } from './parser.generated.js';
 import type { Declaration, Span } from './syntax.ts';
 
@@ -15,7 +16,7 @@ export function parsePolicy(text: string): Declaration[] {
     throw new Mistake('this is not text', { start: undecodable, end: undecodable + 1 }, 'save the policy as UTF-8');
   }
   const fail = (message: string, span: Span, hint?: string): never => {
-    throw new Mistake(message, span, hint);
+    throw new Mistake(message, span, fixForHabit(text, span.start) ?? hint);
   };
   return parse(text, { fail, suggest, maxNesting: MAX_NESTING }) as Declaration[];
 }

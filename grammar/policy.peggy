@@ -21,7 +21,6 @@
   const TOP_WORDS = ['stream', 'precompute'];
   const LINE_WORDS = Object.keys(USAGE).filter((word) => !TOP_WORDS.includes(word));
   const CLAUSE_WORDS = ['text', 'integer', 'real', 'optional', 'from', 'format', 'quantiles', 'memory', 'warmup', 'keep'];
-  const TYPE_WORDS = { int: 'integer', bigint: 'integer', float: 'real', double: 'real', number: 'real', string: 'text' };
 
   // Peggy needs the braces in a block of code to balance.
   const [OPEN, CLOSE] = '{}';
@@ -36,10 +35,10 @@
 
   function expected(what, hint = `for example: ${USAGE[construct]}`) {
     const at = range().end;
-    const [, gap, found] = /^([ \t]*)([\p{L}\p{N}_]+|[^\r\n#]?)/u.exec(input.slice(at, at + 200));
+    const [, gap, found] = /^([ \t]*)(\d+\.\d\w*|[\p{L}\p{N}_]+|[^\r\n#]?)/u.exec(input.slice(at, at + 200));
     const start = found ? at + gap.length : at;
-    const fix = /[‘’“”]/.test(found) ? 'use straight quotes' : hint;
-    fail(`expected ${what}${found ? `, but found "${found}"` : ''}`, { start, end: start + found.length }, fix);
+    const quoted = found === '"' ? 'a quote' : `"${found}"`;
+    fail(`expected ${what}${found ? `, but found ${quoted}` : ''}`, { start, end: start + found.length }, hint);
   }
 
   function clauses(list) {
@@ -60,33 +59,37 @@ Declaration = Stream / Answer / StrayTopLevel .
 StrayTopLevel
   = word:Word {
       const lower = word.toLowerCase();
-      if (['zone', 'logs', 'quota'].includes(lower)) fail(`"${lower}" is not supported`, span(), 'remove it');
+      if (lower === 'zone') fail('"zone" is not supported', span(), 'remove it; windows and periods are in UTC');
+      if (['logs', 'quota'].includes(lower)) fail(`"${lower}" is not supported`, span(), 'remove it');
       if (LINE_WORDS.includes(lower)) fail(`"${word}" belongs inside a stream`, span(), 'move it between the braces');
       fail(`unknown word "${word}"`, span(), suggest(word, [...TOP_WORDS, 'where', 'by', 'per'], 'a policy holds "stream" and "precompute" declarations'));
     }
-  / &. { expected('"stream" or "precompute"', input.startsWith('--', range().end) || input.startsWith('//', range().end) ? 'a comment starts with #' : undefined); }
+  / &. { expected('"stream" or "precompute"', `for example: ${USAGE[construct === 'precompute' ? construct : 'stream']}`); }
 
 Stream
   = "stream"i End &{ return (construct = 'stream'); } name:OwnName where:(_ "where"i End @NeedExpression)?
     open:OpenBrace _ lines:(@Line _ ([;,] _)?)* close:"}"? {
-      if (!close) fail(`stream "${name.text}" is never closed`, open, `add "${CLOSE}" after its last line`);
+      const next = /^[a-z]*/i.exec(input.slice(range().end, range().end + 10))[0];
+      const place = next ? `before the "${next}" that follows` : 'after its last line';
+      if (!close) fail(`stream "${name.text}" is never closed`, open, `add "${CLOSE}" ${place}`);
       return { kind: 'stream', name, where, lines };
     }
 
 OpenBrace
   = _ @("{" { return span(); })
-  / _ ("exact"i / "from"i _ "logs"i) End { fail('exact and log streams are not supported', span(), 'remove this'); }
+  / _ @UnsupportedKind
   / "" { expected(`"${OPEN}"`); }
+
+UnsupportedKind = ("exact"i / "from"i _ "logs"i) End { fail('exact and log streams are not supported', span(), 'remove this'); }
 
 Line
   = &(word:Word &{ return LINE_WORDS.includes(word.toLowerCase()) && (construct = word.toLowerCase()); })
     line:(Field / Derive / Time / Raw / Rollup / Quantile / Samples / Anomalies / Guard) { return { ...line, span: span() }; }
   / !(("stream"i / "precompute"i) End) word:Word {
-      const type = Object.hasOwn(TYPE_WORDS, word.toLowerCase()) && TYPE_WORDS[word.toLowerCase()];
       const misplaced = CLAUSE_WORDS.includes(word.toLowerCase());
       if (misplaced) fail(`"${word}" does not belong here`, span(), `for example: ${USAGE[construct]}`);
       const hint = suggest(word, [...LINE_WORDS, ...CLAUSE_WORDS], `a line starts with one of ${LINE_WORDS.join(', ')}`);
-      fail(`unknown word "${word}"`, span(), type ? `did you mean "${type}"?` : hint);
+      fail(`unknown word "${word}"`, span(), hint);
     }
   / !("}" / Word) (&. { expected(`another line or "${CLOSE}"`); }) .
 
@@ -159,7 +162,7 @@ Answer
       return { kind: 'answer', name, aggregate, stream, field, ...clauses(list) };
     }
 
-NoSelect = ("select"i End { fail('windowed SQL is not supported', span(), `for example: ${USAGE.precompute}`); })?
+NoSelect = ("select"i End { fail('an answer cannot be a SELECT', span(), `for example: ${USAGE.precompute}`); })?
 
 AnswerClause
   = "where"i End value:NeedExpression { return { word: 'where', value, span: span() }; }

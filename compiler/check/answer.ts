@@ -6,10 +6,20 @@ import type { Answer, Field, Period } from '../policy.ts';
 import { PERIODS } from '../rules/grid.ts';
 import type { Fields } from './fields.ts';
 import { meaningOf } from './fingerprint.ts';
-import { declared, findNamed, resolveName } from './names.ts';
+import { declared, fieldInRole, findNamed, resolveName } from './names.ts';
 
 const SYNONYMS = new Map(
-  Object.entries({ mean: 'avg', average: 'avg', median: 'p50', total: 'sum', unique: 'distinct' }),
+  Object.entries({
+    maximum: 'max',
+    minimum: 'min',
+    latest: 'last',
+    stdev: 'stddev',
+    mean: 'avg',
+    average: 'avg',
+    median: 'p50',
+    total: 'sum',
+    unique: 'distinct',
+  }),
 );
 
 function checkAggregate({ text, span }: Name): Aggregate {
@@ -26,22 +36,6 @@ function checkAggregate({ text, span }: Name): Aggregate {
   );
 }
 
-/** Says so where the name exists in another role. */
-function fieldInRole(all: readonly Field[], name: Name, role: Field['role'], need: string): Field {
-  const other = findNamed(all, name.text);
-  if (other && other.role !== role)
-    throw new Mistake(
-      `"${other.name}" is a ${other.role}, but ${need}`,
-      name.span,
-      `declare it as: ${role} ${other.name}`,
-    );
-  return resolveName(
-    all.filter((field) => field.role === role),
-    name,
-    role,
-  );
-}
-
 function checkField({ field, stream }: AnswerDeclaration, aggregate: Aggregate, all: readonly Field[]): Field | null {
   if (field)
     return aggregate.takes === 'number'
@@ -50,15 +44,24 @@ function checkField({ field, stream }: AnswerDeclaration, aggregate: Aggregate, 
   if (aggregate.takes === 'events') return null;
   const example = all.find(({ role }) => role === 'value')?.name ?? 'VALUE';
   throw new Mistake(
-    `${aggregate.name}() needs to know of what`,
+    `${aggregate.name}() needs a value of the stream`,
     stream.span,
     `for example: ${aggregate.name}(${stream.text}.${example})`,
   );
 }
 
-function checkPeriod({ text, span }: Name): Period {
+const isPeriod = (word: string): word is Period => Object.hasOwn(PERIODS, word);
+
+function checkKey(name: Name, all: readonly Field[]): Field {
+  if (isPeriod(name.text.toLowerCase()) && !findNamed(all, name.text))
+    throw new Mistake(`"${name.text}" is a period, but "by" takes keys`, name.span, `write: per ${name.text}`);
+  return fieldInRole(all, name, 'key', '"by" takes keys');
+}
+
+function checkPeriod({ text, span }: Name, all: readonly Field[]): Period {
   const word = text.toLowerCase();
-  if (Object.hasOwn(PERIODS, word)) return word as Period;
+  if (isPeriod(word)) return word;
+  if (findNamed(all, text)) throw new Mistake(`"${text}" is not a period`, span, `write: by ${text}`);
   const hint = `choose from ${Object.keys(PERIODS).join(', ')}; other lengths are rollups`;
   throw new Mistake(`unknown period "${text}"`, span, suggest(word, Object.keys(PERIODS), hint));
 }
@@ -68,12 +71,12 @@ export function checkAnswer(declaration: AnswerDeclaration, fields: Fields, sour
   const aggregate = checkAggregate(declaration.aggregate);
   const field = checkField(declaration, aggregate, fields.all);
   const by = (declaration.by ?? []).map((name, index, names) => {
-    const key = fieldInRole(fields.all, name, 'key', '"by" takes keys');
+    const key = checkKey(name, fields.all);
     const isRepeat = names.slice(0, index).some(({ text }) => findNamed([key], text));
     if (isRepeat) throw new Mistake(`"${key.name}" is given twice`, name.span, 'remove one of them');
     return key;
   });
-  const period = per ? checkPeriod(per) : null;
+  const period = per ? checkPeriod(per, fields.all) : null;
   const filter = where ? source.slice(where.span.start, where.span.end) : null;
   const definition = [
     `${aggregate.name}(${declaration.stream.text}${field ? `.${field.name}` : ''})`,

@@ -25,6 +25,16 @@ const ARITHMETIC: Record<ArithmeticOperator, (a: Expr, b: Expr) => Expr> = {
 const MAX_EXPANDED_DEPTH = 2 * MAX_NESTING;
 const MAX_ROUNDING_DIGITS = 15;
 
+const SYNONYMS = new Map(
+  Object.entries({ log: 'ln', len: 'length', substring: 'substr', nvl: 'ifnull', ceiling: 'ceil' }),
+);
+
+/** For text that stands where a number should. */
+const hintForText = ({ kind }: Expression): string =>
+  kind === 'text'
+    ? 'drop the quotes, or put backticks around the name of a field'
+    : 'declare the field as real or integer, or write CAST(... AS real)';
+
 /** Types an expression and lowers it to primitives. */
 export class ExpressionChecker {
   constructor(
@@ -43,14 +53,10 @@ export class ExpressionChecker {
     );
   }
 
-  number(node: Expression): Expr {
+  number(node: Expression, hint = hintForText(node)): Expr {
     const expr = this.any(node);
     if (expr.type !== 'text' || isLiteral(expr, null)) return asNumber(expr);
-    throw new Mistake(
-      'this is text, but a number is needed',
-      node.span,
-      'declare the field as real or integer, or write CAST(... AS real)',
-    );
+    throw new Mistake('this is text, but a number is needed', node.span, hint);
   }
 
   text(node: Expression): Expr {
@@ -73,7 +79,7 @@ export class ExpressionChecker {
     if (odd) {
       const hint = isText
         ? 'put it in quotes, or declare the field as integer or real'
-        : 'drop the quotes, or put backticks around the name of a field';
+        : hintForText(nodes[all.indexOf(odd)]);
       throw new Mistake(
         `this is ${isText ? 'a number, but it meets text' : 'text, but it meets a number'}`,
         nodes[all.indexOf(odd)].span,
@@ -146,7 +152,12 @@ export class ExpressionChecker {
         'ask for it with "precompute", or compare values with least() and greatest()',
       );
     }
-    if (!called) throw new Mistake(`unknown function "${name.text}"`, name.span, suggest(word, [...FUNCTIONS.keys()]));
+    if (!called)
+      throw new Mistake(
+        `unknown function "${name.text}"`,
+        name.span,
+        suggest(SYNONYMS.get(word) ?? word, [...FUNCTIONS.keys()]),
+      );
     const { parameters, required = parameters.length, variadic } = called;
     if (operands.length < required || operands.length > (variadic ? MAX_NESTING : parameters.length)) {
       const usage = parameters.map((kind) => (kind === 'alike' ? 'value' : kind)).join(', ');

@@ -35,10 +35,15 @@ export class Fields {
 
   constructor(lines: readonly FieldLine[], where: Expression | null) {
     const names = new Namespace();
-    names.claim(TIME, 'the time of an event');
     const counts = { key: 0, value: 0, field: 0 };
     for (const line of lines) {
       const role = roleOf(line);
+      if (folded(line.name.text) === TIME)
+        throw new Mistake(
+          `every stream has "${TIME}" already`,
+          line.name.span,
+          `it is the event's time; remove this line, or name its input field with "time from"`,
+        );
       names.claim(declared(line.name).name, `an earlier ${role}`, line.name.span);
       if (++counts[role] > MAX_FIELDS[role]) {
         throw new Mistake(
@@ -82,10 +87,10 @@ export class Fields {
       throw new Mistake(
         `"${name}" is computed from itself`,
         span,
-        `read the input under another name: field raw_${name} from ${name}`,
+        `a formula sees one event; to add events up, use sum(), and to read an input of this name: field raw_${name} from ${name}`,
       );
     const declare = `declare it (field ${String(path.at(-1))}${path.length > 1 ? ` from ${name}` : ''}), or put text in quotes`;
-    throw new Mistake(`unknown field "${name}"`, span, suggest(name, this.knownNames(), declare));
+    throw new Mistake(`unknown field "${name}"`, span, suggest(String(path.at(-1)), this.knownNames(), declare));
   }
 
   private compute(line: FieldLine, nesting: number): ComputedField {
@@ -200,7 +205,7 @@ function computedField(line: FieldLine, checker: ExpressionChecker): ComputedFie
   const { name, span } = declared(line.name);
   const formula = line.expression as Expression;
   if (line.role === 'derive') {
-    const expr = labelled(name, checker.number(formula));
+    const expr = labelled(name, checker.number(formula, `a derive is a number; for text, write: key ${name} = ...`));
     return { name, span, role: 'value', type: expr.type as FieldType, required: !expr.nullable, expr };
   }
   if (line.role !== 'key')

@@ -1,6 +1,6 @@
 import { Mistake, suggest } from '../../grammar/diagnostics.ts';
 import type { Name, Span } from '../../grammar/syntax.ts';
-import type { Named } from '../policy.ts';
+import type { Field, Named } from '../policy.ts';
 
 const MAX_NAME_LENGTH = 128;
 
@@ -26,6 +26,25 @@ export function resolveName<T extends Named>(candidates: readonly T[], { text, s
   throw new Mistake(`unknown ${what} "${text}"`, span, hint ?? `declare it first: ${what} ${text}`);
 }
 
+function howToGiveRole({ name, type }: Field, role: Field['role']): string {
+  if (role === 'value' && type === 'text')
+    return 'it holds text, and a value is a number; only count() and distinct() take text';
+  if (role === 'key' && type === 'real') return `to group by ranges: key band integer = floor(${name} / 10)`;
+  return `declare it as: ${role} ${name} ${type}`;
+}
+
+/** Says so where the name exists in another role. */
+export function fieldInRole(all: readonly Field[], name: Name, role: Field['role'], need: string): Field {
+  const other = findNamed(all, name.text);
+  if (other && other.role !== role)
+    throw new Mistake(`"${other.name}" is a ${other.role}, but ${need}`, name.span, howToGiveRole(other, role));
+  return resolveName(
+    all.filter((field) => field.role === role),
+    name,
+    role,
+  );
+}
+
 /** Names that must differ, such as a file's views or a view's columns. */
 export class Namespace {
   private readonly owners = new Map<string, { what: string; span?: Span }>();
@@ -36,10 +55,6 @@ export class Namespace {
     this.owners.set(folded(name), { what, span });
     if (!owner) return;
     const [place, other] = span ? [span, owner.what] : [owner.span as Span, what];
-    throw new Mistake(
-      `the name "${name}" is already taken by ${other}`,
-      place,
-      'choose another name; "from" keeps a field\'s name in the input',
-    );
+    throw new Mistake(`the name "${name}" is already taken by ${other}`, place, 'choose another name');
   }
 }

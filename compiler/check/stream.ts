@@ -3,7 +3,7 @@ import type * as Syntax from '../../grammar/syntax.ts';
 import type { Allowance, AnomalyRule, Field, Rollup, Stream } from '../policy.ts';
 import { DAY, type Grid, HOUR, longestWindow, WEEK, YEAR } from '../rules/grid.ts';
 import type { Fields } from './fields.ts';
-import { declared, resolveName } from './names.ts';
+import { declared, fieldInRole } from './names.ts';
 
 const UNIT_SECONDS = { s: 1, m: 60, h: HOUR, d: DAY, w: WEEK, y: YEAR };
 const MAX_YEARS = 1000;
@@ -64,7 +64,7 @@ function wholeNumber({ value, span }: Syntax.NumberToken, least: number): number
   );
 }
 
-function checkRollups(lines: readonly Line<'rollup'>[], values: readonly Field[]): Rollup[] {
+function checkRollups(lines: readonly Line<'rollup'>[], fields: readonly Field[]): Rollup[] {
   const rollups: Rollup[] = [];
   for (const { window, keep, quantiles } of lines) {
     const rollup: Rollup = {
@@ -72,7 +72,7 @@ function checkRollups(lines: readonly Line<'rollup'>[], values: readonly Field[]
       span: window.span,
       grid: grid(window),
       keep: positiveSeconds(keep),
-      quantiles: quantiles.map((name) => resolveName(values, name, 'value')),
+      quantiles: quantiles.map((name) => fieldInRole(fields, name, 'value', '"quantiles" takes values')),
     };
     const twin = rollups.find((other) => other.grid === rollup.grid);
     if (twin) throw new Mistake(`there is already a rollup of ${twin.name}`, window.span, 'remove one of them');
@@ -93,7 +93,7 @@ function checkSamples({ count, window }: Syntax.Allowance, rollups: readonly Rol
   );
 }
 
-function checkAnomalies(line: Line<'anomalies'>, values: readonly Field[], rollups: readonly Rollup[]): AnomalyRule {
+function checkAnomalies(line: Line<'anomalies'>, fields: readonly Field[], rollups: readonly Rollup[]): AnomalyRule {
   const { threshold, keep } = line;
   if (!(threshold.value > 0 && threshold.value <= MAX_COUNT)) {
     throw new Mistake(`the threshold must be above 0 and at most ${MAX_COUNT}`, threshold.span, 'for example: z > 4');
@@ -103,7 +103,7 @@ function checkAnomalies(line: Line<'anomalies'>, values: readonly Field[], rollu
     : (rollups.find((rollup) => longestWindow(rollup.grid) >= DEFAULTS.anomalyWindow)?.grid ?? DEFAULTS.anomalyWindow);
   const longestKeep = rollups.length > 0 ? Math.max(...rollups.map((rollup) => rollup.keep)) : Infinity;
   return {
-    value: resolveName(values, line.value, 'value'),
+    value: fieldInRole(fields, line.value, 'value', '"anomalies" takes a value'),
     log: line.log,
     change: line.change,
     threshold: threshold.value,
@@ -124,7 +124,7 @@ function checkAccuracy(line: Line<'quantile'> | undefined): number {
   throw new Mistake(
     `the accuracy must be from ${finest}% to ${coarsest}%`,
     line.percent.span,
-    'for example: quantile accuracy 1%',
+    'it is the error that you allow, for example: quantile accuracy 1%',
   );
 }
 
@@ -132,7 +132,7 @@ export function checkStream(declaration: Syntax.StreamDeclaration, fields: Field
   const only = <Kind extends Syntax.StreamLine['kind']>(kind: Kind): Line<Kind> | undefined =>
     linesOf(declaration, kind, 1)[0];
   const values = fields.all.filter(({ role }) => role === 'value');
-  const rollups = checkRollups(linesOf(declaration, 'rollup', MAX_REPEATED_LINES), values);
+  const rollups = checkRollups(linesOf(declaration, 'rollup', MAX_REPEATED_LINES), fields.all);
   const [time, raw, samples, future, leap] = [only('time'), only('raw'), only('samples'), only('future'), only('leap')];
   return {
     ...declared(declaration.name),
@@ -147,7 +147,7 @@ export function checkStream(declaration: Syntax.StreamDeclaration, fields: Field
     accuracy: checkAccuracy(only('quantile')),
     samples: samples ? checkSamples(samples, rollups) : null,
     anomalies: linesOf(declaration, 'anomalies', MAX_REPEATED_LINES).map((line) =>
-      checkAnomalies(line, values, rollups),
+      checkAnomalies(line, fields.all, rollups),
     ),
     future: future ? seconds(future.limit) : DEFAULTS.future,
     leap: leap ? positiveSeconds(leap.limit) : DEFAULTS.leap,
