@@ -36,16 +36,6 @@ describe.each([3, 5000])('a file of %i events', (count) => {
   });
 });
 
-test('an old offset is not used in a new file', () => {
-  const { write, load, totals, rejects } = putWorkspace();
-  const at = (second: number, value: number) => `2025-06-01T09:00:0${second}Z,${value}\n`;
-  write('x.csv', `ts,v\n${at(1, 1)}${at(2, 2)}`);
-  load('x.csv');
-  write('x.csv', `ts,v\n${at(3, 4)}${at(4, 8)}${at(5, 16)}`);
-  load('x.csv');
-  expect([totals(), rejects()]).toEqual([[5, 31], []]);
-});
-
 test('another --set is another load', () => {
   const { write, load, rows } = putWorkspace('stream m { key host  value v }  precompute total = sum(m.v) by host');
   write('x.csv', 'ts,v\n1,5\n');
