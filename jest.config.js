@@ -6,6 +6,8 @@ const shared = {
 
 export default {
   testTimeout: 120_000,
+  // By default Jest leaves one core free, which on two is half of them.
+  maxWorkers: '100%',
   projects: [
     {
       ...shared,
