@@ -77,9 +77,14 @@ export class JsScope {
     if (expr.kind === 'variable') return this.code.variable(expr.name);
     if (expr.kind === 'column') return (this.row as JsRow).read(expr.name);
     if (term.js !== undefined) return term.js;
+
     let next = 0;
     const js =
-      expr.kind === 'lookup' ? this.lookup(expr) : `(${fillTemplate(template, () => this.print(operands[next++]))})`;
+      expr.kind === 'lookup'
+        ? this.lookup(expr)
+        : expr.kind === 'input'
+          ? inputJs(expr, this.code.input(expr.input.cell))
+          : `(${fillTemplate(template, () => this.print(operands[next++]))})`;
     return (term.js = term.uses > 1 ? this.code.constant(expr.label, js) : js);
   }
 
@@ -92,10 +97,10 @@ export class JsScope {
 
 export const findRow = (code: JsFunction, row: Row): JsRow => new JsScope(code, { values: row.key }).find(row);
 
-/** For a variable or a column, only something to know it by. */
+/** For an input, a variable or a column, only something to know it by. */
 function templateOf(expr: Expr, asTest: boolean): string {
   if (expr.kind === 'literal') return literalJs(expr.value, expr.type);
-  if (expr.kind === 'input') return inputJs(expr);
+  if (expr.kind === 'input') return `${expr.form} ${expr.input.cell}`;
   if (expr.kind === 'variable' || expr.kind === 'column') return `${expr.kind} ${expr.name}`;
   if (expr.kind === 'lookup') return '';
   if (expr.kind !== 'apply' || expr.operator.js === undefined) throw new Error('a step has what only views can read');
@@ -108,8 +113,7 @@ function literalJs(value: Literal, type: Type): string {
   return typeof value === 'boolean' ? String(value) : `(${value}${typeof value === 'bigint' ? 'n' : ''})`;
 }
 
-function inputJs({ input: { cell, type }, form }: Expr & { kind: 'input' }): string {
-  const x = `cell${cell}`;
+function inputJs({ input: { cell, type }, form }: Expr & { kind: 'input' }, x: string): string {
   if (form === 'missing') return `(${x} !== ${x})`;
   if (form === 'unusable') return `(${x} === Infinity)`;
   if (form === 'key' && type === 'text') return `keys.numberOfText(${x})`;

@@ -90,6 +90,11 @@ export class JsFunction {
     return this.readOnce(cell, name, cell);
   }
 
+  /** A cell of the event that starts at `at`. */
+  input(cell: number): string {
+    return this.readOnce(`input ${cell}`, 'cell', `cells[at + ${cell} | 0]`);
+  }
+
   /** Finds a row in memory, loading it if need be. It may turn out to be absent. */
   find(table: Table, key: readonly string[]): JsRow {
     const name = this.tableName(table);

@@ -58,19 +58,38 @@ class StreamEmitter {
     const admitted = new JsFrame('admitted', count.procedure.parameters, EVENTS_ADMITTED_TOGETHER);
     const waiting = [...admitted.cells.values()];
 
-    const width = 1 + stream.inputs.length;
+    const start = `const at = Math.imul(from + slot, ${1 + stream.inputs.length});`;
+    const store = (code: JsFunction, values: readonly Expr[]): void => {
+      const scope = new JsScope(code, { values });
+      count.values.forEach(
+        (value, index) => values.includes(value) && code.line(`${waiting[index]} = ${scope.value(value)};`),
+      );
+    };
+    const isLong = ({ depth }: Expr): boolean => depth > LONGEST_CHAIN;
+
     const admit = new JsFunction(this.tableName);
-    admit.line(`const at = index * ${width};`);
-    for (let cell = 0; cell < width; cell++) admit.line(`const cell${cell} = cells[at + ${cell}];`);
+    admit.line(start);
     for (const step of admission) this.step(admit, step);
-    const scope = new JsScope(admit, count);
-    count.values.forEach((value, index) => admit.line(`${waiting[index]} = ${scope.value(value)};`));
+    store(
+      admit,
+      count.values.filter((value) => !isLong(value)),
+    );
+
+    const workOut = new JsFunction(this.tableName);
+    for (const value of count.values.filter(isLong)) {
+      workOut.block('for (let slot = 0; slot < to - from; slot++)', () => {
+        workOut.line(`if (outcomes[from + slot] !== ${COUNTED}) continue;`);
+        workOut.line(start);
+        store(workOut, [value]);
+      });
+    }
 
     const resume = new JsFunction(this.tableName);
     this.call(resume, count.procedure, waiting);
     return [
       ...admitted.declarations,
-      `function admit(cells, texts, wide, index, slot) ${admit.body}`,
+      `function admit(cells, texts, wide, from, slot) ${admit.body}`,
+      `function workOut(cells, texts, wide, from, to, outcomes) ${workOut.body}`,
       `function count(slot) ${resume.body}`,
     ];
   }
@@ -162,7 +181,8 @@ class StreamEmitter {
   }
 }
 
-/** Admission seldom branches, so in a loop of its own the processor overlaps its long sums for several events. */
+/** A longer chain of operations gets a loop of its own, where the processor overlaps it for several events. */
+const LONGEST_CHAIN = 8;
 const EVENTS_ADMITTED_TOGETHER = 128;
 
 const APPLY = `const outcome = new Uint16Array(1);
@@ -170,7 +190,7 @@ const wallClock = new Float64Array(1);
 function admitRun(cells, texts, wide, from, to, outcomes) {
   for (let index = from; index < to; index++) {
     outcome[0] = ${COUNTED};
-    admit(cells, texts, wide, index, index - from);
+    admit(cells, texts, wide, from, index - from);
     outcomes[index] = outcome[0];
   }
 }
@@ -190,6 +210,7 @@ function apply({ cells, texts, wide }, from, to, outcomes, now) {
   for (let start = from; start < to; start += ${EVENTS_ADMITTED_TOGETHER}) {
     const end = Math.min(to, start + ${EVENTS_ADMITTED_TOGETHER});
     admitRun(cells, texts, wide, start, end, outcomes);
+    workOut(cells, texts, wide, start, end, outcomes);
     exceptions += countRun(start, end, outcomes);
   }
   return exceptions;

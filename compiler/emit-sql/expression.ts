@@ -1,12 +1,12 @@
-import { Binding, type Expr, fillTemplate, type Input } from '../ir/expr.ts';
+import { Binding, type Expr, fillTemplate } from '../ir/expr.ts';
 import type { Row } from '../ir/program.ts';
 import { isIntegerSql, isRealSql, isTextSql } from '../values/number.ts';
 import { toTimeSql } from '../values/time.ts';
 import { clauses, list, subquery } from './layout.ts';
 import { identifier, realLiteral, textLiteral } from './quote.ts';
 
-/** A shared part up to this many nodes is repeated, which is cheaper than the subquery that would name it. */
-const LARGEST_REPEATED = 12;
+/** A shared part is repeated until that adds so many nodes, which is about what the subquery to name it costs. */
+const MOST_REPEATED = 15;
 
 /** Up to 3.45 the parser's stack holds 100 entries, of which the statement around an expression takes some. */
 const PARSER_STACK_SHARE = 30;
@@ -87,7 +87,8 @@ export class SqlScope {
     let printed = this.printed.get(expr);
     if (printed) return printed;
     printed = this.printNode(expr);
-    const isShared = (this.uses.get(expr) ?? 0) > 1 && printed.size > LARGEST_REPEATED;
+    const repeats = (this.uses.get(expr) ?? 1) - 1;
+    const isShared = repeats > 0 && repeats * (printed.size - 1) > MOST_REPEATED;
     if (isShared || printed.stack > PARSER_STACK_SHARE) printed = this.define(expr.label, printed);
     this.printed.set(expr, printed);
     return printed;
@@ -113,9 +114,7 @@ export class SqlScope {
       case 'column':
         return atom(`${expr.row ? `${expr.row}.` : ''}${identifier(expr.name)}`);
       case 'input':
-        return expr.input.type === 'time' && expr.form === 'value'
-          ? costly(inputSql(expr.input, expr.form))
-          : atom(inputSql(expr.input, expr.form), 2);
+        return expr.input.type === 'time' && expr.form === 'value' ? costly(inputSql(expr)) : atom(inputSql(expr), 2);
       case 'lookup':
         return costly(
           subquery(
@@ -188,15 +187,16 @@ function literalSql({ value, type }: Expr & { kind: 'literal' }): string {
   return String(BigInt(value));
 }
 
-function inputSql({ name, type }: Input, form: (Expr & { kind: 'input' })['form']): string {
+function inputSql({ input: { name, type }, form, nullable }: Expr & { kind: 'input' }): string {
   const x = `NEW.${identifier(name)}`;
   const isUsable = { real: isRealSql, integer: isIntegerSql, text: isTextSql };
   if (form === 'missing') return `(${x} IS NULL OR ${x} = '')`;
   if (type === 'time') return toTimeSql(x);
   if (form === 'unusable') return `(NOT ${isUsable[type](x)}${type === 'text' ? '' : ` AND ${x} <> ''`})`;
+  const number = nullable ? `nullif(${x}, '')` : x;
   const value = {
-    real: `CAST(nullif(${x}, '') AS REAL)`,
-    integer: `CAST(CAST(nullif(${x}, '') AS NUMERIC) AS INTEGER)`,
+    real: `CAST(${number} AS REAL)`,
+    integer: `CAST(CAST(${number} AS NUMERIC) AS INTEGER)`,
     text: `iif(typeof(${x}) = 'real', CAST(CAST(${x} AS INTEGER) AS TEXT), CAST(${x} AS TEXT))`,
   }[type];
   return form === 'key' ? `ifnull(${value}, x'')` : value;

@@ -6,7 +6,7 @@ import { CLOCK } from '../rules/clock.ts';
 import { expressionSql } from './expression.ts';
 import { clauses, indent, list, parenthesised, subquery } from './layout.ts';
 import { comment, identifier, textLiteral } from './quote.ts';
-import { retentionTrigger } from './retention.ts';
+import { retentionTrigger, trimmers } from './retention.ts';
 import { stepsSql } from './steps.ts';
 
 /** SQLite stores it with each public view, which tells that view from a user's own of the same name. */
@@ -85,13 +85,13 @@ const forbid = (view: View, action: 'INSERT' | 'UPDATE' | 'DELETE', reason: stri
   );
 
 /** SQL has no procedures, so each is an empty view with a trigger, and a call is an INSERT. */
-function procedureSql({ name, comment: purpose, parameters, steps }: Procedure): string {
+function procedureSql({ name, comment: purpose, parameters }: Omit<Procedure, 'steps'>, body: string): string {
   const names = parenthesised(parameters.map((parameter) => identifier(parameter.name)));
   const view = `CREATE VIEW IF NOT EXISTS ${identifier(name)} ${names} AS\n${list(
     'SELECT',
     parameters.map(() => 'NULL'),
   )} WHERE 0;`;
-  return [comment(purpose), view, triggerSql(name, 'run', 'INSTEAD OF INSERT', stepsSql(steps))].join('\n');
+  return [comment(purpose), view, triggerSql(name, 'run', 'INSTEAD OF INSERT', body)].join('\n');
 }
 
 export function streamSql(program: StreamProgram): string {
@@ -111,8 +111,9 @@ export function streamSql(program: StreamProgram): string {
     `${comment('Checks an event and gives its fields their types.')}\n${triggerSql(events.name, 'insert', 'INSTEAD OF INSERT', stepsSql([...program.admission, program.count]))}`,
     forbid(events, 'UPDATE', counted),
     forbid(events, 'DELETE', counted),
-    ...procedures.toReversed().map(procedureSql),
+    ...procedures.toReversed().map((procedure) => procedureSql(procedure, stepsSql(procedure.steps))),
     triggerSql(clock.name, 'update', 'INSTEAD OF UPDATE', stepsSql(program.advance)),
+    ...trimmers(program).map((trimmer) => procedureSql(trimmer, trimmer.body)),
     ...(retention
       ? [
           `${comment('Retention runs whenever the clock enters a new second.')}\n${triggerSql(state.name, 'retention', `AFTER UPDATE OF ${CLOCK.name}`, retention.body, retention.when)}`,

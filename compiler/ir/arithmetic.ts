@@ -1,7 +1,7 @@
 // Arithmetic that gives the same bits in every SQLite build and JavaScript engine.
 import { commonType, convert, type Operand, toExpr } from './convert.ts';
-import { apply, Binding, type Expr, isLiteral, labelled, type Type } from './expr.ts';
-import { choose, compare, oneIf, onlyIf } from './logic.ts';
+import { apply, Binding, type Expr, isLiteral, labelled, type Operator, type Type } from './expr.ts';
+import { choose, compare, onlyIf } from './logic.ts';
 
 const numericType = (a: Operand, b: Operand): Type => commonType([a, b, 0]);
 
@@ -99,24 +99,23 @@ export const inexactExp = (x: Operand): Expr => ofReal('exp', x);
 export const powerOfTwo = (exponent: Expr): Expr =>
   apply({ sql: 'pow(2, #0)', js: 'powerOfTwo($0)' }, 'real', [exponent]);
 
-/**
- * Splits a positive number into `fraction * 2 ** exponent`, with the fraction between √½ and √2. Builds may disagree
- * on the first guess, but only next to a power of two, where both guesses lead to the same result.
- */
+// Builds may disagree on the logarithm's floor, but only next to a power of two, where both lead to the same result.
+const NEAREST_EXPONENT: Operator = {
+  sql: 'min(floor(log2(#0)) + ($0 / pow(2, floor(log2(#0))) >= 181 / 128.0), 1023)',
+  js: 'nearestExponent($0)',
+  costly: true,
+};
+
+/** Splits a positive number into `fraction * 2 ** exponent`, with the fraction between about √½ and √2. */
 export function decompose(x: Expr): { exponent: Expr; fraction: Expr } {
-  const guess = labelled(
-    'guess',
-    apply({ sql: 'floor(log2(#0))', js: 'binaryExponent($0)', costly: true }, 'real', [x], true),
-  );
-  const scaled = labelled('scaled', divide(x, powerOfTwo(guess), 'neverZero'));
-  const high = labelled('high', oneIf(compare('>', scaled, 181 / 128)));
-  return {
-    exponent: labelled('exponent', add(guess, high)),
-    fraction: labelled('fraction', multiply(scaled, subtract(1, multiply(high, 0.5)))),
-  };
+  const exponent = labelled('exponent', apply(NEAREST_EXPONENT, 'real', [x], true));
+  return { exponent, fraction: labelled('fraction', divide(x, powerOfTwo(exponent), 'neverZero')) };
 }
 
 const SERIES_TERMS = 10;
+
+/** Every term's odd divisor divides it, so the coefficients are whole numbers, which SQL reads exactly. */
+const SERIES_SCALE = 14_549_535;
 
 /** The natural logarithm, NULL from zero down. The built-in ones differ in the last bit, so this sums a series. */
 export function logarithm(value: Expr): Expr {
@@ -124,12 +123,11 @@ export function logarithm(value: Expr): Expr {
   const { exponent, fraction } = decompose(x);
   const ratio = labelled('ratio', divide(subtract(fraction, 1), add(fraction, 1), 'neverZero'));
   const ratioSquared = labelled('squared', square(ratio));
-  const ratioFourth = labelled('fourth', square(ratioSquared));
-  // The odd and even terms are summed apart, so that a processor can work on both at once.
-  const half = (term: number): Expr => {
-    const coefficient = divide(2, 2 * term + 1);
-    return term + 2 < SERIES_TERMS ? add(multiply(half(term + 2), ratioFourth), coefficient) : coefficient;
-  };
-  const series = add(half(0), multiply(half(1), ratioSquared));
-  return onlyIf(compare('>', x, 0), add(multiply(series, ratio), multiply(exponent, Math.LN2)));
+  const coefficient = (term: number): number => SERIES_SCALE / (2 * term + 1);
+  let series = toExpr(coefficient(SERIES_TERMS - 1));
+  for (let term = SERIES_TERMS - 2; term >= 0; term--) series = add(multiply(series, ratioSquared), coefficient(term));
+  return onlyIf(
+    compare('>', x, 0),
+    add(multiply(multiply(series, ratio), divide(2, SERIES_SCALE)), multiply(exponent, Math.LN2)),
+  );
 }

@@ -41,7 +41,7 @@ export const not = (condition: Expr): Expr =>
 export const unless = (condition: Expr): Expr =>
   condition.kind === 'literal'
     ? literal(condition.value !== true, 'boolean')
-    : apply({ sql: 'iif(#0, 0, 1)', js: '!?0' }, 'boolean', [condition], false);
+    : apply({ sql: '$0 IS NOT TRUE', binding: Binding.comparison, js: '!?0' }, 'boolean', [condition], false);
 
 /** 1 where the condition is true, else 0 or, in SQL, NULL. It takes no branch, which matters where either is likely. */
 export const oneIf = (condition: Expr): Expr => apply({ sql: '$0', js: '+?0' }, 'whole', [condition]);
@@ -96,9 +96,9 @@ export function cases(branches: readonly (readonly [Expr, Operand])[], otherwise
   const values = live.map(([, value]) => convert(value, type));
   if (isLiteral(live[0][0], true)) return values[0];
   const end = 2 * live.length;
-  const whens = live.map((_, index) => `WHEN #${2 * index} THEN #${2 * index + 1}`).join(' ');
+  const whens = live.map((_, index) => `  WHEN #${2 * index} THEN #${2 * index + 1}`).join('\n');
   const operator = {
-    sql: `CASE ${whens} ELSE #${end} END`,
+    sql: `CASE\n${whens}\n  ELSE #${end}\nEND`,
     js: `${live.map((_, index) => `?${2 * index} ? $${2 * index + 1} : `).join('')}$${end}`,
   };
   const operands = [...live.flatMap(([condition], index) => [condition, values[index]]), last];

@@ -7,9 +7,9 @@ import { secondOf } from '../rules/grid.ts';
 
 export const EVENT_TIME: Column = { name: '_ts', type: 'whole' };
 
-/** Generated names start with exactly one underscore, so a user's name never does. */
+/** Generated names start with exactly one underscore, so a user's name never does. A column must not hide SQL's TRUE. */
 export function fieldColumn({ name, role, type }: Field): Column {
-  const stored = name.startsWith('_') ? `_${name}` : name;
+  const stored = /^(_|true$)/i.test(name) ? `_${name}` : name;
   return role === 'key' ? { name: stored, type: 'key', of: type } : { name: stored, type };
 }
 
@@ -39,11 +39,11 @@ export class Event {
   private readonly carried = new Map<string, { column: Column; value: Expr }>();
   private readonly inputs: Map<string, InputField>;
 
-  /** Restates a checked expression over the inputs. */
-  readonly beforeAdmission = substitution((name) => {
-    const field = this.inputs.get(name);
-    return field ? inputExpr(this.input(field), 'value', !field.required) : inputExpr(TIME_INPUT, 'value');
-  });
+  /** Restates a checked expression over the inputs, for where any of them may still be missing. */
+  readonly beforeChecks = this.overInputs(() => true);
+
+  /** The same, for where the required ones are known to be there. */
+  readonly beforeAdmission = this.overInputs(({ required }) => !required);
 
   /** Restates a checked expression over the parameters. */
   readonly afterAdmission = substitution((name) => {
@@ -93,6 +93,13 @@ export class Event {
   }
 
   private readonly toInputs = substitution((name) => (this.carried.get(name) as { value: Expr }).value);
+
+  private overInputs(mayBeMissing: (field: InputField) => boolean): (expr: Expr) => Expr {
+    return substitution((name) => {
+      const field = this.inputs.get(name);
+      return field ? inputExpr(this.input(field), 'value', mayBeMissing(field)) : inputExpr(TIME_INPUT, 'value');
+    });
+  }
 
   private carryField(field: Field, value: Expr): void {
     const carried = fieldColumn(field);

@@ -143,7 +143,8 @@ export function lowerPanes(
     expiry,
   });
   const row = rowOf(table, builder.keys());
-  const slice = labelled('this_slice', floorTo(event.second, sliceLength(stream, targets)));
+  const eventSlice = labelled('this_slice', floorTo(event.second, sliceLength(stream, targets)));
+  const slice = parameter(SLICE);
   const merge = mergeProcedure(builder, targets, slots);
   const clockSecond = secondOf(parameter(CLOCK));
   const mergeCall = (start: Expr, anomalies: Expr, summary: Summary): Step & { kind: 'call' } => ({
@@ -156,7 +157,7 @@ export function lowerPanes(
   const isBelieved = compare('<=', event.time, parameter(CLOCK));
   const closesPane = and(compare('>', column(EVENTS), 0), compare('<=', column(SLICE), slice), isBelieved);
   const isUnusual = or(...baselines.map((baseline) => isPresent(scoreOf(baseline))));
-  const isBusy = and(compare('>', column(EVENTS), 1), compare('<', column(SLICE), slice));
+  const isBusy = and(compare('>', column(EVENTS), 1), compare('<', column(SLICE), eventSlice));
   const opensPane = and(isPresent(parameter(BUSY_SLICE)), isBelieved, unless(isUnusual));
   const emptied = slots.map((slot): Assignment => [slot, slot.ofNoEvent]);
   const fold: Step[] = [
@@ -220,7 +221,7 @@ export function lowerPanes(
   const bypass = builder.procedure('bypass', {
     comment:
       "Takes an event that does not enter a pane: its key's first in a slice, or a late, leaping or unusual one.",
-    parameters: [...event.parameters, CLOCK, BUSY_SLICE, ...scores.map(([score]) => score)],
+    parameters: [...event.parameters, SLICE, CLOCK, BUSY_SLICE, ...scores.map(([score]) => score)],
     steps: [...rare, ...fold, open, direct, ...unusualOnly],
   });
 
@@ -229,7 +230,7 @@ export function lowerPanes(
       kind: 'update',
       comment: "Most events only join their key's pane.",
       row,
-      when: and(compare('=', column(SLICE), slice), unless(or(...baselines.map(({ isUnusual }) => isUnusual)))),
+      when: and(compare('=', column(SLICE), eventSlice), unless(or(...baselines.map(({ isUnusual }) => isUnusual)))),
       set: [...mergeInto(slots, ofOneEvent), ...ofBaselines(({ afterUsual }) => afterUsual)],
       thenStop: true,
     },
@@ -238,6 +239,7 @@ export function lowerPanes(
       procedure: bypass,
       values: [
         ...event.parameters.map((carried) => parameter(carried, true)),
+        eventSlice,
         clock.time,
         lookup(table, row.key, onlyIf(isBusy, column(SLICE))),
         ...scores.map(([, score]) => lookup(table, row.key, score)),

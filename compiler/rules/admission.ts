@@ -1,8 +1,8 @@
 // Which events a stream takes, and which it cannot use. All of this comes before the first write.
 import { TIME } from '../check/fields.ts';
 import { add } from '../ir/arithmetic.ts';
-import { apply, Binding, type Expr, variablesOf } from '../ir/expr.ts';
-import { and, compare, isNull, or, unless } from '../ir/logic.ts';
+import { apply, Binding, type Expr, type Operator, variablesOf } from '../ir/expr.ts';
+import { and, compare, isPresent, unless } from '../ir/logic.ts';
 import type { Refusal, Step } from '../ir/program.ts';
 import { type Event, inputExpr, TIME_INPUT } from '../lower/event.ts';
 import type { ComputedField, FieldType, InputField, Stream } from '../policy.ts';
@@ -10,6 +10,12 @@ import { LARGEST_REAL } from '../values/number.ts';
 import { EARLIEST_TIME, LATEST_TIME, MICROS, NOW_SQL, TIME_FORMS } from '../values/time.ts';
 
 const NOW = apply({ sql: NOW_SQL, binding: Binding.product, js: 'wallClock[0]' }, 'whole', []);
+
+const WITHIN_REALS: Operator = {
+  sql: `$0 BETWEEN -${LARGEST_REAL} AND ${LARGEST_REAL}`,
+  binding: Binding.comparison,
+  js: `$0 === $0 ? Math.abs(Number($0)) <= ${LARGEST_REAL} : null`,
+};
 
 const WANTED: Record<FieldType, string> = {
   real: `a number (within ±${LARGEST_REAL})`,
@@ -76,7 +82,7 @@ export function admitInputs(event: Event): Step[] {
         {
           kind: 'stop',
           comment: "Take only the events that pass the stream's where.",
-          when: unless(event.beforeAdmission(stream.where)),
+          when: unless(event.beforeChecks(stream.where)),
           notTaken: true,
         },
       ]
@@ -93,11 +99,11 @@ export function admitWorkedOut(event: Event): Step {
   const { stream } = event;
   const outOfRange = (field: ComputedField): Refusal => {
     const value = event.stored(field);
-    const tooLarge = or(compare('>', value, LARGEST_REAL), compare('<', value, -LARGEST_REAL));
+    const fits = apply(WITHIN_REALS, 'boolean', [value]);
     return refusal(
       stream,
       field.name,
-      field.required ? or(isNull(value), tooLarge) : tooLarge,
+      field.required ? unless(fits) : and(isPresent(value), unless(fits)),
       `must come out as ${WANTED.real}`,
     );
   };

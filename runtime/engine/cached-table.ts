@@ -1,6 +1,6 @@
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { Table } from '../../compiler/ir/program.ts';
-import type { SqlValue, Statement, Store } from '../store/store.ts';
+import type { Statement, Store } from '../store/store.ts';
 import type { KeyNumbers } from './key-numbers.ts';
 import { RowWriter } from './row-writer.ts';
 import { Rows } from './rows.ts';
@@ -12,7 +12,7 @@ const FEWEST_TO_TIDY = 8192;
 export abstract class CachedTable extends Rows {
   protected readonly writer: RowWriter;
   /** Where a row holds the time by which it expires. */
-  private readonly expiryOffset: number;
+  protected readonly expiryOffset: number;
   private tidyAt = FEWEST_TO_TIDY;
   private select: Statement | undefined;
 
@@ -57,9 +57,7 @@ export abstract class CachedTable extends Rows {
       `SELECT ${[...columns.map((column) => identifier(column.name)), 1].join(', ')} FROM ${identifier(name)}
        WHERE ${key.map((column) => `${identifier(column.name)} = ?`).join(' AND ')}`,
     );
-    const parameters: SqlValue[] = [];
-    this.copyOut(row, 0, key.length, parameters, 0);
-    const values = this.select.row(parameters);
+    const values = this.select.row(this.copyOut(Int32Array.of(row), 0, key.length));
     if (values) this.copyIn(row, values);
     return values !== undefined;
   }

@@ -1,5 +1,5 @@
 import { identifier } from '../../compiler/emit-sql/quote.ts';
-import type { SqlValue, Statement, Store } from '../store/store.ts';
+import type { Statement, Store } from '../store/store.ts';
 import type { Rows } from './rows.ts';
 
 /** Enough to spread a statement's own cost thin. */
@@ -8,11 +8,9 @@ const VALUES_PER_STATEMENT = 500;
 /** Writes rows to their table, many to a statement. With `omitsKey`, SQLite numbers them on from its last row. */
 export class RowWriter {
   private readonly firstColumn: number;
-  private readonly width: number;
-  private readonly rowsPerStatement: number;
   private readonly statements = new Map<number, Statement>();
-  private readonly values: SqlValue[] = [];
-  private waiting = 0;
+  private readonly waiting: Int32Array;
+  private count = 0;
 
   constructor(
     private readonly store: Store,
@@ -20,21 +18,25 @@ export class RowWriter {
     omitsKey = false,
   ) {
     this.firstColumn = omitsKey ? rows.table.key.length : 0;
-    this.width = rows.layout.places.length - this.firstColumn;
-    this.rowsPerStatement = Math.ceil(VALUES_PER_STATEMENT / this.width);
+    this.waiting = new Int32Array(Math.ceil(VALUES_PER_STATEMENT / (rows.layout.places.length - this.firstColumn)));
   }
 
+  /** The row must not change or move before `flush`. */
   write(row: number): void {
-    this.rows.copyOut(row, this.firstColumn, this.firstColumn + this.width, this.values, this.waiting * this.width);
-    if (++this.waiting < this.rowsPerStatement) return;
-    this.statement(this.waiting).run(this.values);
-    this.waiting = 0;
+    this.waiting[this.count++] = row;
+    if (this.count < this.waiting.length) return;
+    this.count = 0;
+    this.run(this.waiting);
   }
 
   flush(): void {
-    for (let at = 0; at < this.waiting * this.width; at += this.width)
-      this.statement(1).run(this.values.slice(at, at + this.width));
-    this.waiting = 0;
+    const { count } = this;
+    this.count = 0;
+    for (let index = 0; index < count; index++) this.run(this.waiting.subarray(index, index + 1));
+  }
+
+  private run(rows: Int32Array): void {
+    this.statement(rows.length).run(this.rows.copyOut(rows, this.firstColumn, this.rows.layout.places.length));
   }
 
   private statement(rowCount: number): Statement {

@@ -19,6 +19,8 @@ export class Rows {
   texts: (string | null)[] = [];
   states = new Uint8Array(0);
   count = 0;
+  /** A power of two. */
+  protected capacity = 0;
   readonly layout: RowLayout;
   private readonly bytesPerRow: number;
 
@@ -38,14 +40,14 @@ export class Rows {
 
   /** A new row at the end, with whatever its cells last held. */
   add(): number {
-    if (this.count === this.states.length) this.grow();
+    if (this.count === this.capacity) this.grow();
     this.states[this.count] = CHANGED;
     return this.count++;
   }
 
-  private grow(): void {
+  protected grow(): void {
     const { widths } = this.layout;
-    const capacity = Math.max(FIRST_CAPACITY, 2 * this.states.length);
+    const capacity = (this.capacity = Math.max(FIRST_CAPACITY, 2 * this.capacity));
     const [numbers, states] = [this.numbers, this.states];
     (this.numbers = new Float64Array(capacity * widths.numbers)).set(numbers);
     (this.states = new Uint8Array(capacity)).set(states);
@@ -53,7 +55,7 @@ export class Rows {
     while (this.texts.length < capacity * widths.texts) this.texts.push(null);
   }
 
-  /** Moves a run of rows toward the front. */
+  /** Moves a run of rows toward the front, or to where it does not overlap itself. */
   move(from: number, to: number, target: number): void {
     if (from === target) return;
     const { widths } = this.layout;
@@ -74,30 +76,25 @@ export class Rows {
 
   /** Forgets every row, and gives the memory back. */
   release(): void {
-    this.count = 0;
+    this.count = this.capacity = 0;
     [this.numbers, this.integers, this.texts, this.states] = [new Float64Array(0), [], [], new Uint8Array(0)];
     this.grow();
   }
 
-  /** Puts a run of the row's columns, as SQLite is to get them, into `values` from `at`. SQLite reads NaN as NULL. */
-  copyOut(row: number, from: number, to: number, values: SqlValue[], at: number): void {
+  /** The columns `from` up to `to` of some rows, row after row, as SQLite is to get them. SQLite reads NaN as NULL. */
+  copyOut(rows: Int32Array, from: number, to: number): SqlValue[] {
     const { places, widths } = this.layout;
-    for (let index = from; index < to; index++, at++) {
+    const width = to - from;
+    const values = new Array<SqlValue>(rows.length * width).fill(null);
+    for (let index = from; index < to; index++) {
       const { column, shelf, offset } = places[index];
-      if (shelf === 'numbers') {
-        const number = this.numbers[row * widths.numbers + offset];
-        values[at] = column.type === 'key' ? this.storedKey(number) : number;
-      } else if (shelf === 'integers') {
-        const integer = this.integers[row * widths.integers + offset];
-        values[at] = typeof integer === 'object' ? integer.valueOf() : integer;
-      } else {
-        values[at] = this.texts[row * widths.texts + offset];
-      }
+      const stride = widths[shelf];
+      const at = index - from;
+      if (column.type === 'key') copyKeys(this.numbers, stride, offset, rows, values, width, at, this.keys.values);
+      else if (shelf === 'numbers') copyNumbers(this.numbers, stride, offset, rows, values, width, at);
+      else copyOthers(this[shelf], stride, offset, rows, values, width, at);
     }
-  }
-
-  private storedKey(number: number): SqlValue {
-    return this.keys.values[number] ?? NULL_KEY;
+    return values;
   }
 
   /** Fills the columns after the key from what SQLite gave. */
@@ -112,5 +109,48 @@ export class Rows {
       else if (shelf === 'integers') this.integers[at] = settle((value as Wide | null) ?? NaN);
       else this.numbers[at] = value === null ? NaN : Number(value);
     }
+  }
+}
+
+// One loop for each kind of column, so that each sees one kind of array.
+
+function copyNumbers(
+  cells: Float64Array,
+  stride: number,
+  offset: number,
+  rows: Int32Array,
+  values: SqlValue[],
+  width: number,
+  at: number,
+): void {
+  for (let index = 0; index < rows.length; index++) values[index * width + at] = cells[rows[index] * stride + offset];
+}
+
+function copyKeys(
+  cells: Float64Array,
+  stride: number,
+  offset: number,
+  rows: Int32Array,
+  values: SqlValue[],
+  width: number,
+  at: number,
+  keys: readonly SqlValue[],
+): void {
+  for (let index = 0; index < rows.length; index++)
+    values[index * width + at] = keys[cells[rows[index] * stride + offset] | 0] ?? NULL_KEY;
+}
+
+function copyOthers(
+  cells: readonly (Wide | string | null)[],
+  stride: number,
+  offset: number,
+  rows: Int32Array,
+  values: SqlValue[],
+  width: number,
+  at: number,
+): void {
+  for (let index = 0; index < rows.length; index++) {
+    const cell = cells[rows[index] * stride + offset];
+    values[index * width + at] = typeof cell === 'object' && cell !== null ? cell.valueOf() : cell;
   }
 }

@@ -18,7 +18,7 @@ export function parseEvery(given: string | number): Every {
 
 // The defaults leave time for the reader and the sync, inside 100 ms on a live stream and a second in a backlog.
 const LIVE_MS = 40;
-const BACKLOG_MS = 700;
+const BACKLOG_MS = 800;
 
 /** Decides when checkpoints happen. */
 export class Schedule {

@@ -16,6 +16,7 @@ export interface StoreOptions {
 }
 
 const BUSY_TIMEOUT_MS = 30_000;
+const LONGEST_LOG_PAGES = 8000;
 const IN_MEMORY = ':memory:';
 
 const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code);
@@ -36,6 +37,8 @@ export function openStore(path: string, { access, sync = 'full' }: StoreOptions)
     if (access === 'read') database.pragma('query_only = ON');
     database.pragma(`synchronous = ${sync}`);
     database.pragma('temp_store = MEMORY');
+    // Checkpoints rewrite the same pages over and over, so a longer log means much less copying.
+    if (access === 'engine') database.pragma(`wal_autocheckpoint = ${LONGEST_LOG_PAGES}`);
     return wrap(database, path, access === 'engine' && path !== IN_MEMORY ? lock(path) : undefined);
   } catch (error) {
     database?.close();

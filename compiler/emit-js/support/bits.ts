@@ -11,14 +11,15 @@ export const powerOfTwo = ((): ((exponent: number) => number) => {
   return (exponent) => (exponent === exponent ? powers[(exponent - smallest) | 0] : 0 / 0);
 })();
 
-/** `floor(log2(x))`, read from the bits. */
-export const binaryExponent = ((): ((x: number) => number) => {
+/** Of the power of two that a positive number is within about √2 of, read from its bits. At most 1023. */
+export const nearestExponent = ((): ((x: number) => number) => {
   const real = new Float64Array(1);
   const words = new Int32Array(real.buffer);
+  // Added to the upper word, this carries into the exponent from a fraction of 181 / 128 on.
+  const rounding = 0x96000;
+  const exponentOf = (x: number): number => ((real[0] = x), ((words[1] + rounding) >> 20) - 1023);
   return (x) => {
-    real[0] = x;
-    const biased = words[1] >> 20;
-    if (biased > 0 && biased < 2047) return biased - 1023;
-    return x > 0 && x < 1 ? Math.floor(Math.log2(x)) : 0 / 0;
+    if (x > 1e-300 && x < 1e300) return exponentOf(x);
+    return !(x > 0) ? 0 / 0 : x < 1 ? exponentOf(x * 2 ** 128) - 128 : Math.min(exponentOf(x / 2) + 1, 1023);
   };
 })();
