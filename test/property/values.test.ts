@@ -25,6 +25,9 @@ function triggerReader(fields, column) {
   };
 }
 
+/** SQLite drops the digits that do not fit 64 bits before it rounds, so it may be one bit off. */
+const hasManyDigits = (value) => typeof value === 'string' && /[1-9]\d{19}/.test(value.replace('.', ''));
+
 const widened = (integer) => (integer === undefined ? undefined : BigInt(integer));
 
 test.each([
@@ -33,7 +36,12 @@ test.each([
   ['text', toText],
 ])('a %s field is read alike', (type, read) => {
   const stored = triggerReader(`field x ${type}`, 'x');
-  const agree = (value) => void expect(stored(0, value)).toBe(value === '' && type !== 'text' ? null : read(value));
+  const agree = (value) => {
+    const [found, expected] = [stored(0, value), value === '' && type !== 'text' ? null : read(value)];
+    if (typeof expected === 'number' && hasManyDigits(value))
+      expect(Math.abs(found - expected)).toBeLessThanOrEqual(Math.abs(expected) * Number.EPSILON);
+    else expect(found).toBe(expected);
+  };
   check(4000, fc.property(boundValues, agree));
 });
 
