@@ -2,22 +2,31 @@
 //   --release  starts from an empty dist/ and adds the library's type declarations
 //   --bench    also bundles the benchmarks into bench/dist/
 import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 import peggy from 'peggy';
 
 const { values: flags } = parseArgs({ options: { release: { type: 'boolean' }, bench: { type: 'boolean' } } });
 process.chdir(dirname(fileURLToPath(import.meta.url)));
 
+const BENCH_PROGRAMS = ['main', 'insert', 'lookup', 'peak-memory'];
+
+/** These are large, so they stay out of the programs and load when they are needed. */
+const SELDOM_USED = ['@exodus/bytes', 'lossless-json', 'luxon', 'string-width'];
+
 /** Replaces a file in one step, so that a command that starts during a build never reads half of it. */
-function publish(path, text) {
-  if (existsSync(path) && readFileSync(path, 'utf8') === text) return;
+function publish(path, content) {
+  const bytes = Buffer.from(content);
+  if (existsSync(path) && readFileSync(path).equals(bytes)) return;
   mkdirSync(dirname(path), { recursive: true });
   const draft = `${path}.${process.pid}.tmp`;
-  writeFileSync(draft, text, { mode: text.startsWith('#!') ? 0o755 : 0o644 });
+  writeFileSync(draft, bytes, { mode: path.endsWith('.cjs') ? 0o755 : 0o644 });
   renameSync(draft, path);
 }
 
@@ -53,23 +62,42 @@ const bundledYargs = {
   },
 };
 
-async function bundle(name, source, options = {}) {
-  const { outputFiles } = await build({
-    entryPoints: { [name]: source },
-    outdir: 'dist',
-    bundle: true,
-    splitting: true,
-    format: 'esm',
-    platform: 'node',
-    target: 'node20',
-    external: ['better-sqlite3'],
-    loader: { '.precompute': 'text' },
-    write: false,
-    ...options,
+async function bundle(source, options) {
+  const common = { bundle: true, platform: 'node', target: 'node20', loader: { '.precompute': 'text' }, write: false };
+  return (await build({ entryPoints: [source], ...common, ...options })).outputFiles[0].text;
+}
+
+const library = async (path, source) => publish(path, await bundle(source, { format: 'esm', packages: 'external' }));
+
+/**
+ * Parsing and compiling would be a third of a short command's time, so a program is a script with V8's bytecode for it.
+ * Another version of Node ignores the bytecode. Both are named by their content, so they cannot be mismatched.
+ */
+async function program(name, source) {
+  const body = await bundle(source, {
+    format: 'cjs',
+    external: ['better-sqlite3', ...SELDOM_USED],
+    plugins: [bundledYargs],
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'moduleUrl' },
   });
-  // Chunks are named by their content, so an entry that is written last always finds the ones it needs.
-  const isEntry = ({ path }) => basename(path) === `${name}.js`;
-  for (const { path, text } of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) publish(path, text);
+  const script = `(function (require, moduleUrl) {${body}\n})`;
+  const stem = `${name}-${createHash('sha256').update(script).digest('hex').slice(0, 12)}`;
+  setFlagsFromString('--no-lazy');
+  const compiled = new Script(script, { filename: `${stem}.js` });
+  setFlagsFromString('--lazy');
+  publish(`dist/${stem}.js`, script);
+  publish(`dist/${stem}.bytecode`, compiled.createCachedData());
+  publish(
+    `dist/${name}.cjs`,
+    `#!/usr/bin/env node
+const { readFileSync } = require('node:fs');
+const stem = require('node:path').join(__dirname, '${stem}');
+const options = { filename: stem + '.js', cachedData: readFileSync(stem + '.bytecode') };
+const script = new (require('node:vm').Script)(readFileSync(options.filename, 'utf8'), options);
+script.runInThisContext()(require, require('node:url').pathToFileURL(__filename).href);
+`,
+  );
 }
 
 function emitDeclarations() {
@@ -80,15 +108,11 @@ function emitDeclarations() {
 if (flags.release) rmSync('dist', { recursive: true, force: true });
 generateParser();
 const bundles = [
-  bundle('precomputing', 'runtime/cli/main.ts', { plugins: [bundledYargs] }),
-  bundle('input-worker', 'runtime/input/worker.ts'),
-  bundle('index', 'runtime/index.ts', { packages: 'external' }),
+  program('precomputing', 'runtime/cli/main.ts'),
+  program('input-worker', 'runtime/input/worker.ts'),
+  library('dist/index.js', 'runtime/index.ts'),
+  ...(flags.bench ? BENCH_PROGRAMS.map((name) => library(`bench/dist/${name}.js`, `bench/${name}.ts`)) : []),
 ];
-if (flags.bench) {
-  for (const name of ['main', 'insert', 'lookup', 'peak-memory']) {
-    bundles.push(bundle(name, `bench/${name}.ts`, { outdir: 'bench/dist', packages: 'external', splitting: false }));
-  }
-}
 // esbuild has already printed its errors.
 const failed = (await Promise.allSettled(bundles)).filter(({ status }) => status === 'rejected');
 for (const { reason } of failed) if (!reason.errors) console.error(reason);

@@ -10,7 +10,7 @@ import { tradesCsv, type Market } from '../runtime/demo/trades.ts';
 /** This module runs from bench/dist/. */
 export const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
-export const CLI = inProject('dist/precomputing.js');
+export const CLI = inProject('dist/precomputing.cjs');
 export const POLICY = inProject('policies/trades.precompute');
 
 const CACHE = join(tmpdir(), `precomputing-bench-${userInfo().username}`);

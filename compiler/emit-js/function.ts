@@ -13,11 +13,14 @@ export const SHELVES: readonly Shelf[] = ['numbers', 'integers', 'texts'];
 export class JsFrame {
   readonly declarations: string[];
   readonly cells: Map<string, string>;
+  readonly hasSlots: boolean;
 
   constructor(name: string, parameters: readonly Column[], capacity = 1) {
     const { places, widths } = layoutOf(parameters);
+    this.hasSlots = capacity > 1;
+    // The mask shows V8 that the index is in bounds.
     const at = (shelf: Shelf, offset: number): string =>
-      capacity > 1 ? `slot * ${widths[shelf]} + ${offset}` : `${offset}`;
+      this.hasSlots ? `(slot & ${capacity - 1}) * ${widths[shelf]} + ${offset}` : `${offset}`;
     this.cells = new Map(
       places.map(({ column, shelf, offset }) => [column.name, `${name}_${shelf}[${at(shelf, offset)}]`]),
     );

@@ -158,7 +158,11 @@ export function lowerPanes(
   const closesPane = and(compare('>', column(EVENTS), 0), compare('<=', column(SLICE), slice), isBelieved);
   const isUnusual = or(...baselines.map((baseline) => isPresent(scoreOf(baseline))));
   const isBusy = and(compare('>', column(EVENTS), 1), compare('<', column(SLICE), eventSlice));
-  const opensPane = and(isPresent(parameter(BUSY_SLICE)), isBelieved, unless(isUnusual));
+  // The Engine may still hold a pane that the triggers have deleted.
+  const wasBusy = expiry
+    ? compare('>=', parameter(BUSY_SLICE), expiry.horizon(clockSecond))
+    : isPresent(parameter(BUSY_SLICE));
+  const opensPane = and(wasBusy, isBelieved, unless(isUnusual));
   const emptied = slots.map((slot): Assignment => [slot, slot.ofNoEvent]);
   const fold: Step[] = [
     {

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 // Every command's module is loaded here, so each holds only its flags and help, and imports its work when it runs.
 import yargs, { type CommandModule } from 'yargs';
 import manifest from '../../package.json' with { type: 'json' };
@@ -51,8 +50,5 @@ parser
   });
 
 watchOutput();
-try {
-  await parser.parseAsync();
-} catch (error) {
-  await reportError(error);
-}
+// A mistake in usage is thrown before yargs has made its promise.
+(async () => parser.parseAsync())().catch(reportError);

@@ -49,7 +49,7 @@ export type FromWorker =
   | { readonly failed: unknown; readonly name?: string };
 
 function workerFeed(): Feed {
-  const worker = new Worker(new URL('./input-worker.js', import.meta.url), {
+  const worker = new Worker(new URL('./input-worker.cjs', import.meta.url), {
     // Parsing leaves little garbage, and the default would let tens of megabytes of it pile up.
     resourceLimits: { maxYoungGenerationSizeMb: 4 },
   });

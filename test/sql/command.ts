@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 
-const COMMAND = fileURLToPath(new URL('../../dist/precomputing.js', import.meta.url));
+const COMMAND = fileURLToPath(new URL('../../dist/precomputing.cjs', import.meta.url));
 
 /** Runs the built command in `folder` and gives what it printed. Throws unless it succeeds. */
 export function precomputing(folder: string, words: string[], input = ''): string {

@@ -7,7 +7,7 @@ import Database from 'better-sqlite3';
 import { compile } from '../../../compiler/index.ts';
 
 export const PROJECT = fileURLToPath(new URL('../../..', import.meta.url));
-export const CLI = join(PROJECT, 'dist/precomputing.js');
+export const CLI = join(PROJECT, 'dist/precomputing.cjs');
 
 const folders: string[] = [];
 afterAll(() => {
