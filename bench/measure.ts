@@ -18,10 +18,13 @@ export interface RunOptions {
   readonly cwd?: string;
 }
 
+/** Node's own variables would weigh on one side only: NODE_EXTRA_CA_CERTS, for one, slows every start. */
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
+
 export async function run(command: string, args: string[], { stdin, cwd }: RunOptions = {}): Promise<Finished> {
   const input = typeof stdin === 'string' ? openSync(stdin, 'r') : stdin ? 'pipe' : 'ignore';
   const started = performance.now();
-  const child = spawn(command, args, { cwd, stdio: [input, 'pipe', 'pipe'] });
+  const child = spawn(command, args, { cwd, env, stdio: [input, 'pipe', 'pipe'] });
   if (typeof input === 'number') closeSync(input);
   // A child that stops reading has failed, and its status says so.
   if (child.stdin) pipeline(Readable.from(stdin!), child.stdin).catch(() => {});

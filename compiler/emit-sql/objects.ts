@@ -1,7 +1,7 @@
 // The tables, views and triggers of one stream.
-import { decodeKey } from '../ir/convert.ts';
-import { column } from '../ir/expr.ts';
+
 import type { Column, Procedure, Select, StreamProgram, Table, View } from '../ir/program.ts';
+import { decodedKey } from '../lower/event.ts';
 import { CLOCK } from '../rules/clock.ts';
 import { expressionSql } from './expression.ts';
 import { clauses, indent, list, parenthesised, subquery } from './layout.ts';
@@ -22,7 +22,9 @@ function tableSql(table: Table): string {
   const name = identifier(table.name);
   const hasRowid = table.key.length === 1 && table.key[0].type === 'whole';
   const primaryKey = `PRIMARY KEY (${table.key.map((key) => identifier(key.name)).join(', ')})`;
-  const definitions = [...table.key, ...table.columns].map(columnSql);
+  const indexedKeys = table.indexed ? table.key.filter(({ of }) => of) : [];
+  const decoded = indexedKeys.map((key) => `${columnSql(decodedKey(key))} AS (nullif(${identifier(key.name)}, x''))`);
+  const definitions = [...[...table.key, ...table.columns].map(columnSql), ...decoded];
   const parts = [
     comment(table.comment),
     `CREATE TABLE IF NOT EXISTS ${name} (\n${indent([...definitions, primaryKey].join(',\n'))}\n)${hasRowid ? '' : ' WITHOUT ROWID'};`,
@@ -32,7 +34,7 @@ function tableSql(table: Table): string {
       `${clauses(`INSERT INTO ${name}`, `VALUES ${parenthesised(['1', ...table.seed.map(expressionSql)])}`, 'ON CONFLICT DO NOTHING')};`,
     );
   if (table.indexed) {
-    const fields = table.key.flatMap((key) => (key.of ? [expressionSql(decodeKey(column(key), key.of))] : []));
+    const fields = indexedKeys.map((key) => identifier(decodedKey(key).name));
     parts.push(
       `${clauses(`CREATE INDEX IF NOT EXISTS ${attachedName(table.name, 'keys')}`, `ON ${name} ${parenthesised(fields)}`)};`,
     );

@@ -112,22 +112,23 @@ export function decompose(x: Expr): { exponent: Expr; fraction: Expr } {
   return { exponent, fraction: labelled('fraction', divide(x, powerOfTwo(exponent), 'neverZero')) };
 }
 
-const SERIES_TERMS = 10;
+/** `2 * atanh(r) / r` as a ratio of polynomials in r², from its continued fraction. SQL reads whole numbers exactly. */
+const ATANH_NUMERATOR = [450450, -690690, 294910, -30318];
+const ATANH_DENOMINATOR = [225225, -420420, 242550, -44100, 1225];
 
-/** Every term's odd divisor divides it, so the coefficients are whole numbers, which SQL reads exactly. */
-const SERIES_SCALE = 14_549_535;
+const polynomial = (coefficients: readonly number[], x: Expr): Expr =>
+  coefficients.map(toExpr).reduceRight((higher, coefficient) => add(multiply(higher, x), coefficient));
 
-/** The natural logarithm, NULL from zero down. The built-in ones differ in the last bit, so this sums a series. */
+/** The natural logarithm, NULL from zero down. The built-in ones differ in the last bit, so this uses only + - * /. */
 export function logarithm(value: Expr): Expr {
   const x = convert(value, 'real');
   const { exponent, fraction } = decompose(x);
   const ratio = labelled('ratio', divide(subtract(fraction, 1), add(fraction, 1), 'neverZero'));
-  const ratioSquared = labelled('squared', square(ratio));
-  const coefficient = (term: number): number => SERIES_SCALE / (2 * term + 1);
-  let series = toExpr(coefficient(SERIES_TERMS - 1));
-  for (let term = SERIES_TERMS - 2; term >= 0; term--) series = add(multiply(series, ratioSquared), coefficient(term));
-  return onlyIf(
-    compare('>', x, 0),
-    add(multiply(multiply(series, ratio), divide(2, SERIES_SCALE)), multiply(exponent, Math.LN2)),
+  const squared = labelled('squared', square(ratio));
+  const ofFraction = divide(
+    multiply(polynomial(ATANH_NUMERATOR, squared), ratio),
+    polynomial(ATANH_DENOMINATOR, squared),
+    'neverZero',
   );
+  return onlyIf(compare('>', x, 0), add(ofFraction, multiply(exponent, Math.LN2)));
 }

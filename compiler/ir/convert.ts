@@ -58,7 +58,7 @@ export const isHeldAsReal = (x: Expr): Expr =>
 export const encodeKey = (x: Expr): Expr =>
   apply({ sql: "ifnull(#0, x'')", js: 'keys.numberOf($0)' }, 'key', [x], false);
 
-/** The CAST gives a view's column the affinity that its index has. */
+/** The CAST gives a view's column its field's affinity. */
 export const decodeKey = (key: Expr, type: FieldType): Expr =>
   apply(
     {

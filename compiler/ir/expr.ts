@@ -128,7 +128,18 @@ export function variablesOf(expr: Expr): Set<string> {
   return names;
 }
 
+/** Each template's text and placeholders in turn. Every command that starts an Engine fills thousands. */
+const templateParts = new Map<string, string[]>();
+const MOST_TEMPLATES = 4096;
+
 /** Fills a template in one pass, so that text in an operand is never read as a placeholder. */
 export function fillTemplate(template: string, operand: (index: number, mark: string) => string): string {
-  return template.replace(/([$#?])(\d+)/g, (_, mark: string, index: string) => operand(Number(index), mark));
+  let parts = templateParts.get(template);
+  if (!parts) {
+    if (templateParts.size === MOST_TEMPLATES) templateParts.clear();
+    templateParts.set(template, (parts = template.split(/([$#?])(\d+)/)));
+  }
+  let filled = parts[0];
+  for (let at = 1; at < parts.length; at += 3) filled += operand(Number(parts[at + 1]), parts[at]) + parts[at + 2];
+  return filled;
 }

@@ -2,7 +2,7 @@ import { TIME } from '../check/fields.ts';
 import { decodeKey, encodeKey } from '../ir/convert.ts';
 import { column, type Expr, type Input, substitution, variable } from '../ir/expr.ts';
 import type { Column } from '../ir/program.ts';
-import type { Field, InputField, Stream } from '../policy.ts';
+import type { Field, FieldType, InputField, Stream } from '../policy.ts';
 import { secondOf } from '../rules/grid.ts';
 
 export const EVENT_TIME: Column = { name: '_ts', type: 'whole' };
@@ -12,6 +12,9 @@ export function fieldColumn({ name, role, type }: Field): Column {
   const stored = /^(_|true$)/i.test(name) ? `_${name}` : name;
   return role === 'key' ? { name: stored, type: 'key', of: type } : { name: stored, type };
 }
+
+/** An indexed table has each key as users read it too, since a LEFT JOIN cannot use an index on an expression. */
+export const decodedKey = ({ name, of }: Column): Column => ({ name: `_key_${name}`, type: of as FieldType });
 
 export const parameter = ({ name, type }: Column, nullable = false): Expr => variable(name, type, nullable);
 

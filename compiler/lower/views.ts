@@ -9,7 +9,7 @@ import type { Table } from '../ir/program.ts';
 import type { Answer, Field, Rollup, Stream } from '../policy.ts';
 import { formatSecond, type Grid, PERIODS, WINDOW, windowStart } from '../rules/grid.ts';
 import type { Builder, ViewColumn } from './builder.ts';
-import { fieldColumn, storedField } from './event.ts';
+import { decodedKey, fieldColumn, storedField } from './event.ts';
 import { SLICE } from './panes.ts';
 import { cellsOf } from './sketches.ts';
 import { ANOMALIES, measureOf } from './summaries.ts';
@@ -99,7 +99,7 @@ export function declareAnswerView(
       {
         from: table,
         values: [
-          ...by.map(storedField),
+          ...by.map((key) => column(decodedKey(fieldColumn(key)), 'stored')),
           ...(period ? [formatSecond(PERIODS[period].format, storedWindow)] : []),
           value,
         ],

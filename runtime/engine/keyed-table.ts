@@ -5,6 +5,7 @@ import type { SqlValue } from '../store/store.ts';
 import { CachedTable } from './cached-table.ts';
 
 const FEWEST_SLOT_BITS = 8;
+const RECENT_ROWS = 1024;
 
 /** Rows that are found by key. Each is loaded when it is first sought, and so is the fact that there is none. */
 export class KeyedTable extends CachedTable {
@@ -72,14 +73,10 @@ export class KeyedTable extends CachedTable {
     this.writer.flush();
   }
 
-  /** Drops what has expired, and the saved rows of windows before the latest that the clock has reached. */
+  /** Drops what has expired, and the saved rows of windows before the one that is in use. */
   evict(horizon: number, clock: number): void {
     const { states, numbers, stride, count } = this;
-    let latest = -Infinity;
-    if (this.table.kind === 'windowed') {
-      for (let at = 0; at < count * stride; at += stride)
-        if (numbers[at] > latest && numbers[at] * MICROS <= clock) latest = numbers[at];
-    }
+    const latest = this.table.kind === 'windowed' ? this.latestWindow(clock) : -Infinity;
     let [kept, runStart] = [0, 0];
     for (let row = 0; row <= count; row++) {
       if (row < count && states[row] !== ABSENT && !this.hasExpired(row, horizon)) {
@@ -94,6 +91,16 @@ export class KeyedTable extends CachedTable {
     if (kept === count) return;
     this.truncate(kept);
     this.reindex();
+  }
+
+  /** The newest among the last rows to come, less any that leapt ahead of the clock. */
+  private latestWindow(clock: number): number {
+    let latest = -Infinity;
+    for (let row = Math.max(0, this.count - RECENT_ROWS); row < this.count; row++) {
+      const start = this.numbers[row * this.stride];
+      if (start > latest && start * MICROS <= clock) latest = start;
+    }
+    return latest;
   }
 }
 

@@ -23,6 +23,7 @@ const BACKLOG_MS = 800;
 /** Decides when checkpoints happen. */
 export class Schedule {
   private timer: ReturnType<typeof setTimeout> | undefined;
+  private due: number | undefined;
   private events = 0;
   private waitingSince: number | undefined;
   private liveSince: number | undefined;
@@ -48,14 +49,15 @@ export class Schedule {
       ? this.waitingSince + every.ms
       : Math.min(this.waitingSince + BACKLOG_MS, (this.liveSince ?? now) + LIVE_MS);
     if (due <= now) return this.checkpoint();
-    if (every && this.timer) return;
+    if (due === this.due) return;
+    this.due = due;
     clearTimeout(this.timer);
     this.timer = setTimeout(() => this.onTimer(), due - now);
   }
 
   reset(): void {
     clearTimeout(this.timer);
-    this.timer = this.waitingSince = this.liveSince = undefined;
+    this.timer = this.due = this.waitingSince = this.liveSince = undefined;
     this.events = 0;
   }
 

@@ -133,10 +133,6 @@ describe("reading one key's answer scans no stored table", () => {
     expect(scanned(`SELECT * FROM ${answer} WHERE k IN ('k0', 'k1')`)).toEqual([]);
     expect(scanned(`SELECT value FROM wanted CROSS JOIN ${answer} USING (k)`)).toEqual([]);
     expect(scanned(`SELECT (SELECT value FROM ${answer} WHERE k = wanted.k) FROM wanted`)).toEqual([]);
-  });
-
-  // A known fault: on the right of a LEFT JOIN, SQLite uses no index on an expression, which a view's key is.
-  test.failing.each(['total', 'daily', 'median', 'kinds'])('%s, on the right of a LEFT JOIN', (answer) => {
     expect(scanned(`SELECT value FROM wanted LEFT JOIN ${answer} USING (k)`)).toEqual([]);
   });
 });
