@@ -11,7 +11,8 @@ export interface Policy {
   readonly streams: readonly Stream[];
 }
 
-export type FieldType = 'text' | 'integer' | 'real';
+/** Only a field that nobody declared is `any`: each of its values is text or a number, as it came. */
+export type FieldType = 'text' | 'integer' | 'real' | 'any';
 
 export interface Named {
   readonly name: string;
@@ -30,6 +31,8 @@ export interface InputField extends Field {
   readonly path: Path;
   /** Declared `optional`, or a plain `field`. A CSV header may lack such a column. */
   readonly optional: boolean;
+  /** For `any`: it is only ever read as a number, so a format without types may take `1.50` or `012` for one. */
+  readonly numeric?: boolean;
 }
 
 export interface ComputedField extends Field {

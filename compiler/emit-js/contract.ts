@@ -7,6 +7,16 @@ export const MISSING = NaN;
 export const UNUSABLE = Infinity;
 export const WIDE = -Infinity;
 
+/**
+ * A cell of type `any` holds a number as itself, and text as a multiple of this, which is beyond every number. The sign
+ * tells a string from the JSON text of a boolean, an array or an object.
+ */
+export const TEXT_UNIT = 2 ** 500;
+export const stringCell = (position: number): number => (position + 1) * TEXT_UNIT;
+export const jsonCell = (position: number): number => -stringCell(position);
+export const isTextCell = (cell: number): boolean => Math.abs(cell) >= TEXT_UNIT && cell !== WIDE;
+export const textPosition = (cell: number): number => Math.abs(cell) / TEXT_UNIT - 1;
+
 /** What became of an event. From REFUSED up, the excess is an index into the stream program's `refusals`. */
 export const COUNTED = 0;
 export const TOO_OLD = 1;

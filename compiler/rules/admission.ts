@@ -20,6 +20,7 @@ const WITHIN_REALS: Operator = {
 const WANTED: Record<FieldType, string> = {
   real: `a number (within ±${LARGEST_REAL})`,
   integer: 'a whole number that fits 64 bits; declare it real if it can have a fraction',
+  any: `text without NUL characters, or a number (within ±${LARGEST_REAL})`,
   text: 'text without NUL characters, or a whole number',
 };
 

@@ -1,13 +1,13 @@
 import type { FieldType } from '../../compiler/policy.ts';
 import { toInteger, toReal, toText } from '../../compiler/values/number.ts';
-import { MISSING, UNUSABLE, WIDE } from '../../compiler/emit-js/contract.ts';
+import { jsonCell, MISSING, stringCell, UNUSABLE, WIDE } from '../../compiler/emit-js/contract.ts';
 
 export { MISSING, UNUSABLE, WIDE };
 
 /**
  * A run of events for one stream, in a form that can cross threads. Each event is `1 + stream.inputs.length` cells:
  * its time in microseconds, then its inputs in order. A number stands for itself and text for its index in `texts`;
- * any cell may instead be MISSING or UNUSABLE, and an integer may be WIDE.
+ * any cell may instead be MISSING or UNUSABLE, and an integer may be WIDE. For an input of type `any`, see `stringCell`.
  *
  * Whoever fills cells without `encodeCell` must give the values that it would.
  */
@@ -21,6 +21,7 @@ export interface Events {
 
 /** Sets one input's cell from any value. Empty text is a missing number. */
 export function encodeCell(events: Events, cell: number, type: FieldType, value: unknown): void {
+  if (type === 'any') return encodeAny(events, cell, value, (text) => events.texts.push(text) - 1);
   if (value === null || value === undefined || (value === '' && type !== 'text')) {
     events.cells[cell] = MISSING;
     return;
@@ -29,4 +30,29 @@ export function encodeCell(events: Events, cell: number, type: FieldType, value:
   if (typeof typed === 'bigint') events.wide.set(cell, typed);
   events.cells[cell] =
     typeof typed === 'string' ? events.texts.push(typed) - 1 : typeof typed === 'bigint' ? WIDE : (typed ?? UNUSABLE);
+}
+
+/** Sets a cell of type `any`. A number out of range is kept as text, so only text with a NUL is unusable. */
+export function encodeAny(
+  { cells, wide }: Omit<Events, 'texts'>,
+  cell: number,
+  value: unknown,
+  positionOf: (text: string) => number,
+): void {
+  if (value === null || value === undefined || value !== value) {
+    cells[cell] = MISSING;
+  } else if (typeof value === 'number' || typeof value === 'bigint') {
+    const number = toInteger(value) ?? (typeof value === 'number' ? toReal(value) : undefined);
+    if (typeof number === 'bigint') wide.set(cell, number);
+    cells[cell] = typeof number === 'bigint' ? WIDE : (number ?? stringCell(positionOf(String(value))));
+  } else if (typeof value === 'string') {
+    const text = toText(value);
+    cells[cell] = text === undefined ? UNUSABLE : stringCell(positionOf(text));
+  } else {
+    const json =
+      JSON.stringify(value, (_, inner: unknown) => (typeof inner === 'bigint' ? String(inner) : inner)) ?? 'null';
+    cells[cell] = json.startsWith('"')
+      ? stringCell(positionOf(JSON.parse(json) as string))
+      : jsonCell(positionOf(json));
+  }
 }
