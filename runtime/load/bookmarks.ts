@@ -1,11 +1,14 @@
 // How far each named file has been read. A file is known by its content, so it may be renamed, copied or compressed.
+import { resolve } from 'node:path';
 import { Failure } from '../errors.ts';
 import type { Batch, Place } from '../input/batch.ts';
 import { isLineEnd } from '../input/bytes.ts';
 import type { Chunks } from '../input/decode.ts';
+import { excerpt } from '../input/faults.ts';
 import type { ReadPlan } from '../input/plan.ts';
 import type { Store } from '../store/store.ts';
 import { Fingerprinter, HEAD_BYTES, type Fingerprint } from './fingerprint.ts';
+import { findCountedLine, pruneFirstLines, writeFirstLine } from './first-lines.ts';
 import type { Intake } from './intake.ts';
 
 /** A file that keeps growing leaves a bookmark per run, so that its older copies are known too, up to so many. */
@@ -20,6 +23,16 @@ interface Bookmark extends Place, Fingerprint {
 
 export interface Resumption extends Place {
   readonly unnumbered: number;
+}
+
+interface Search {
+  /** The bookmark of the longest start of the content that has been loaded. */
+  readonly found: Bookmark | undefined;
+  /** The byte after it. */
+  readonly following: number | undefined;
+  readonly head: string;
+  /** Whether another run may have gone further than `found`, in content that differs. */
+  readonly mayDiverge: boolean;
 }
 
 /** The same content counts once per load. */
@@ -46,6 +59,11 @@ export class Bookmarks {
   private readonly load: string;
   private id: number | null = null;
   private waiting: Bookmark | undefined;
+  /** Numbers already keep an event from counting twice, and without its own time a line says nothing of its file. */
+  private readonly noticesEdits: boolean;
+  private start = 0;
+  private firstLine: string | undefined;
+  private firstLineWritten = false;
 
   constructor(
     private readonly store: Store,
@@ -54,17 +72,22 @@ export class Bookmarks {
     source: string,
   ) {
     this.load = loadKey(plan, source);
+    this.noticesEdits = !plan.numbered && plan.targets.every(({ time }) => time !== 'arrival');
   }
 
-  /**
-   * Finds the longest start of the content that has been loaded. `changed` means that there is none, though a loaded
-   * file began the same way. Throws a `Failure` if a line that was counted has grown since.
-   */
-  async find(chunks: Chunks): Promise<Resumption | 'changed' | undefined> {
+  /** Where to go on, unless the content is new. Throws a `Failure` if what was counted has changed since. */
+  async find(open: () => Promise<Chunks>): Promise<Resumption | undefined> {
+    const { found, following, head, mayDiverge } = await this.search(await open());
+    this.start = found?.offset ?? 0;
+    if (this.noticesEdits && mayDiverge) await this.refuseIfEdited(open, head);
+    return found && this.resumptionAt(found, following);
+  }
+
+  private async search(chunks: Chunks): Promise<Search> {
     const fingerprinter = new Fingerprinter();
     let lengths = this.lengths('length <= ?', [HEAD_BYTES]);
     let headKnown = false;
-    let familiar = false;
+    let longest = Infinity;
     let found: Bookmark | undefined;
     let following: number | undefined;
     reading: for await (let chunk of chunks) {
@@ -82,11 +105,28 @@ export class Bookmarks {
         if (stop === HEAD_BYTES) {
           lengths = this.lengths('head = ? AND length > ?', [fingerprinter.value.head, HEAD_BYTES]);
           headKnown = true;
-          familiar = lengths.length > 0;
+          longest = lengths[0] ?? Infinity;
         }
       }
     }
-    if (!found) return familiar ? 'changed' : undefined;
+    return { found, following, head: fingerprinter.value.head, mayDiverge: found?.offset !== longest };
+  }
+
+  private async refuseIfEdited(open: () => Promise<Chunks>, head: string): Promise<void> {
+    const line = await findCountedLine(this.store, open, this.start, {
+      load: this.load,
+      path: resolve(this.path),
+      head,
+    });
+    if (line === undefined) return;
+    throw new Failure(
+      'it has been edited since it was loaded, or is read with another --encoding, so its events would count twice, ' +
+        `such as:\n    ${excerpt(line)}\n  give only the new or corrected lines on stdin, where everything is counted, ` +
+        'or load it into a new file',
+    );
+  }
+
+  private resumptionAt(found: Bookmark, following: number | undefined): Resumption {
     const { tail, unnumbered } = found;
     if (!tail || following === undefined || isLineEnd(following))
       return { offset: found.offset, line: found.line, unnumbered };
@@ -120,6 +160,7 @@ export class Bookmarks {
   /** Notes that the Intake has dealt with everything up to the end of this batch. */
   advance(batch: Batch, fingerprint: Fingerprint, intake: Intake): void {
     this.waiting = bookmarkAfter(batch, fingerprint, intake);
+    if (this.noticesEdits) this.firstLine = intake.firstCounted;
   }
 
   /** Call it inside each checkpoint. */
@@ -128,14 +169,7 @@ export class Bookmarks {
     const { head, offset, crc, line, unnumbered, tail } = this.waiting;
     this.waiting = undefined;
     const { store, load } = this;
-    if (this.id === null) {
-      store
-        .prepare(
-          `DELETE FROM _precomputing_inputs WHERE id IN
-           (SELECT id FROM _precomputing_inputs WHERE load = ? AND head = ? ORDER BY id DESC LIMIT -1 OFFSET ${KEPT_PER_FILE})`,
-        )
-        .run([load, head]);
-    }
+    if (this.id === null) this.prune(head);
     const tailColumns = tail ? [tail.offset, tail.line, Number(tail.counted)] : [null, null, null];
     const row = store
       .prepare(
@@ -143,7 +177,21 @@ export class Bookmarks {
          (id, load, path, head, length, crc, line, unnumbered, tail_start, tail_line, tail_counted)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
       )
-      .row([this.id, load, this.path, head, offset, crc, line, unnumbered, ...tailColumns]);
+      .row([this.id, load, resolve(this.path), head, offset, crc, line, unnumbered, ...tailColumns]);
     this.id = Number(row![0]);
+    if (this.firstLine === undefined || this.firstLineWritten) return;
+    writeFirstLine(store, this.id, this.start, this.firstLine);
+    this.firstLineWritten = true;
+  }
+
+  private prune(head: string): void {
+    const deleted = this.store
+      .prepare(
+        `DELETE FROM _precomputing_inputs WHERE id IN
+         (SELECT id FROM _precomputing_inputs WHERE load = ? AND head = ? ORDER BY id DESC LIMIT -1 OFFSET ${KEPT_PER_FILE})
+         RETURNING id`,
+      )
+      .row([this.load, head]);
+    if (deleted) pruneFirstLines(this.store);
   }
 }

@@ -23,9 +23,11 @@ export class Intake {
   records = 0;
   /** Records that could not be read, and those that a stream refused. */
   unreadable = 0;
-  refused = 0;
+  private refused = 0;
   /** Whether the latest record was one of those. */
   lastWasUnusable = false;
+  /** The text of the first record that a stream counted. */
+  firstCounted: string | undefined;
 
   private readonly unpack = unpacker();
   private outcomes: Uint16Array[] = [];
@@ -116,6 +118,7 @@ export class Intake {
     if (unusual > 0 || to - from < batch.count) {
       for (let row = from; row < to; row++) this.account(row);
     } else {
+      this.firstCounted ??= recordText(batch, 0);
       tally.counted += batch.count;
       sender.events += batch.count;
       sender.newest = Math.max(sender.newest, batch.newest);
@@ -147,6 +150,7 @@ export class Intake {
       }
     }
     if (counted) {
+      this.firstCounted ??= recordText(this.batch, row);
       tally.counted++;
       this.sender.events++;
     } else if (refused) this.refused++;

@@ -55,6 +55,10 @@ export class Loader {
     return positionOf(this.ledger.sender(this.source, this.plan.numbered));
   }
 
+  private get holdsNothing(): boolean {
+    return this.setting.isNew && !this.acknowledged;
+  }
+
   private get stopped(): boolean {
     return this.options.signal?.aborted ?? false;
   }
@@ -111,7 +115,11 @@ export class Loader {
     if (resume) {
       const resumed = `resumed at line ${resume.line}; the lines before it were loaded earlier`;
       options.onNote?.(input, intake.records === 0 ? 'all of it was loaded before' : resumed);
-    } else if (intake.records > 0 && intake.unreadable === intake.records) this.giveUp(input, 'no line can be read');
+    } else if (intake.records > 0 && intake.nothingUsable) {
+      if (intake.unreadable === intake.records) this.giveUp(input, 'no line can be read');
+      // The policy is the likely fault, and a file that has it would refuse the corrected one.
+      if (this.holdsNothing) this.giveUp(input, 'no line can be used');
+    }
   }
 
   private giveUp(input: string, verdict: string): never {
@@ -119,25 +127,20 @@ export class Loader {
     const { lines, reason, example } = causes.find((cause) => cause.input === input) ?? causes[0];
     this.ledger.restoreSenders();
     // A file that was made for this input is not worth keeping for its rejects.
-    if (this.setting.isNew && !this.acknowledged) this.ledger.dirty = false;
+    if (this.holdsNothing) this.ledger.dirty = false;
     throw new Failure(`${verdict}\n  line ${lines[0]}: ${reason}\n    ${example}`);
   }
 
   private async findResumption(path: string, origin: Origin): Promise<Resumption | undefined> {
-    const warn = (text: string): void => {
-      if (!this.plan.numbered && !this.stopped) this.options.onNote?.(path, text);
-    };
     this.bookmarks = undefined;
     if (origin.kind !== 'named file') {
-      if (path !== STDIN) warn('this is not a regular file, so all of it is counted on every run');
+      if (path !== STDIN && !this.plan.numbered)
+        this.options.onNote?.(path, 'this is not a regular file, so all of it is counted on every run');
       return undefined;
     }
     const { Bookmarks } = await import('./bookmarks.ts');
     this.bookmarks = new Bookmarks(this.setting.store, path, this.plan, this.source);
-    const found = await this.bookmarks.find(await openChunks(origin, this.options.signal));
-    if (found !== 'changed') return found;
-    warn('it starts like a file loaded before but differs further on, so it is counted as a new one');
-    return undefined;
+    return this.bookmarks.find(() => openChunks(origin, this.options.signal));
   }
 
   private checkpoint(): void {

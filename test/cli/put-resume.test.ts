@@ -1,6 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { numbered, putWorkspace, sumTo } from './support/put.ts';
+import { BASE, numbered, putWorkspace, sumTo } from './support/put.ts';
 
 const HEADER = 'n,ts,v\n';
 
@@ -26,14 +26,60 @@ describe.each([3, 5000])('a file of %i events', (count) => {
     expect([totals(), rejects()]).toEqual([[count + 2, sumTo(count + 2)], [[count + 2, '0,1,x']]]);
   });
 
-  test('is new when it was rewritten at the same size', () => {
+  test('is new when it was rewritten with other events at the same size', () => {
     const { write, load, totals } = putWorkspace();
     write('x.csv', csv);
     load('x.csv');
-    write('x.csv', csv.replace(/.\n$/, '9\n'));
+    write('x.csv', csv.replaceAll('1748768400', '1748768401'));
     load('x.csv');
     expect(totals()[0]).toBe(2 * count);
   });
+
+  test('is refused when a line was corrected in place, in the first run or a later one', () => {
+    const { write, load, totals } = putWorkspace();
+    const refused = { status: 1, stderr: expect.stringContaining('would count twice') };
+    const grown = `${csv}0,1,x\n${numbered(count + 1, count + 1)}`;
+    write('x.csv', csv);
+    load('x.csv');
+    write('x.csv', csv.replace(/.\n$/, '9\n'));
+    expect(load('./x.csv')).toMatchObject(refused);
+    write('x.csv', grown);
+    load('x.csv');
+    write('x.csv', grown.replace(',x', ',7'));
+    expect(load('x.csv')).toMatchObject(refused);
+    expect(totals()).toEqual([count + 1, sumTo(count + 1)]);
+  });
+});
+
+test('a file is not counted again under another --encoding', () => {
+  const { write, load, totals } = putWorkspace(BASE.replace('value', 'key k  value'));
+  write('x.csv', Buffer.from('ts,k,v\n1,caf\xe9,1\n2,tea,2\n', 'latin1'));
+  expect(load('x.csv').status).toBe(3);
+  expect(load('x.csv', '--encoding', 'windows-1252').status).toBe(1);
+  expect(totals()).toEqual([1, 2]);
+});
+
+test('two files may start with the same event', () => {
+  const { write, load, totals } = putWorkspace();
+  write('a.csv', 'ts,v\n1,0\n2,5\n');
+  write('b.csv', 'ts,v\n1,0\n2,6\n');
+  expect(load('a.csv', 'b.csv').status).toBe(0);
+  expect(totals()).toEqual([4, 11]);
+});
+
+test('a new file of which no line could be used leaves its name to the corrected policy', () => {
+  const { write, load, totals } = putWorkspace();
+  write('x.csv', 'ts,v\n1,0.5\n2,0.25\n');
+  expect(load('x.csv')).toMatchObject({ status: 1, stderr: expect.stringContaining('real') });
+  write('m.precompute', BASE.replace('integer', 'real'));
+  load('x.csv');
+  expect(totals()).toEqual([2, 0.75]);
+});
+
+test('the SQLite file is not taken for one more input', () => {
+  const { write, load } = putWorkspace();
+  write('x.csv', 'ts,v\n1,5\n');
+  expect(load('x.csv', 'out.db')).toMatchObject({ status: 2, stderr: expect.stringContaining('before --input') });
 });
 
 test('another --set is another load', () => {

@@ -1,4 +1,5 @@
 import type { CommandModule } from 'yargs';
+import { UsageError } from '../../errors.ts';
 import { startFeed } from '../../load/feed.ts';
 import { STDIN } from '../../load/inputs.ts';
 
@@ -48,6 +49,8 @@ export const put: CommandModule<object, PutArguments> = {
       .example('sender | $0 put a.db --seq --source eu', 'Count each numbered event once')
       .epilogue('Prints "ready SEQ" at the start, and "ok SEQ" once the events up to SEQ are safely in the file.'),
   async handler(given) {
+    const misplaced = given.file === undefined && given.input?.find((path) => /\.(db|sqlite3?)$/i.test(path));
+    if (misplaced) throw new UsageError(`${misplaced} would be read as an input; put it before --input`);
     const feed = startFeed(given.input ?? [STDIN]);
     try {
       await (await import('../actions/put.ts')).run(given, feed);
