@@ -18,6 +18,8 @@ const DATES: Readonly<Record<Order, readonly string[]>> = {
   day: ['yyyy M d', 'd M yyyy', 'd M yy', ...NAMED_DATES],
   month: ['yyyy M d', 'M d yyyy', 'M d yy', ...NAMED_DATES],
 };
+/** Go, Java and JavaScript print the zone's name after its offset, which says it all. */
+const ZONE_NAME = /(?<=[+-]\d\d:?\d\d|\dZ) ?(?:\[[^\]]+\]|\([^)]+\)|[A-Z]{3,5})$/;
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
 const WITHOUT_YEAR = /^[a-z]{3} \d\d?$/i;
 
@@ -74,7 +76,7 @@ export class Forms {
   read(text: string, order: Order): number | undefined {
     const tidy = text.replace(/\s+/g, ' ');
     if (this.tokens !== null) return readStated(tidy, this.tokens.replace(/\s+/g, ' '));
-    return this.readKnown(tidy.replace(/^\[(.*)\]$/, '$1'), order) ?? readStandard(tidy);
+    return this.readKnown(tidy.replace(/^\[(.*)\]$/, '$1').replace(ZONE_NAME, ''), order) ?? readStandard(tidy);
   }
 
   private readKnown(text: string, order: Order): number | undefined {

@@ -1,6 +1,7 @@
 import { parseNumber } from '../../compiler/values/number.ts';
 import { TIME_FORMS, toTime } from '../../compiler/values/time.ts';
 import { MISSING } from '../engine/events.ts';
+import { Failure } from '../errors.ts';
 import type * as Calendar from './calendar.ts';
 import { NotLoaded, Unreadable } from './faults.ts';
 
@@ -15,15 +16,30 @@ export const arrivalTime = (): number => Date.now() * 1000;
 
 let loaded: typeof Calendar | undefined;
 
+export const loadCalendar = (): Promise<unknown> => import('./calendar.ts').then((module) => (loaded = module));
+
 /** Most input never needs the calendar library, which takes a while to load. */
 function calendar(): typeof Calendar {
-  if (!loaded) throw new NotLoaded(import('./calendar.ts').then((module) => (loaded = module)));
+  if (!loaded) throw new NotLoaded(loadCalendar());
   return loaded;
 }
 
 const NUMERIC_DATE = /^(\d\d?)([/.-])(\d\d?)\2(?:\d{4}|\d\d)(?!\d)/;
 const DATE_LIKE = /\d[/.-]\d\d?[/.-]\d|\d{8}T\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[ /.-]+\d/i;
 const LONGEST_TIME = 80;
+
+/** Dates that would pass for epoch numbers of the 1970s, and what to do about each. */
+const DATES_AS_NUMBERS: readonly (readonly [RegExp, string])[] = [
+  [/^[34]\d{4}(?:[.,]\d+)?$/, "a spreadsheet's count of days; save the column as yyyy-mm-dd hh:mm:ss"],
+  [/^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$/, 'a date; if so, write: time from NAME format "yyyyMMdd"'],
+  [
+    /^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d$/,
+    'a date; if so, write: time from NAME format "yyyyMMddHHmm"',
+  ],
+];
+
+/** The format that says that times are epoch numbers, whatever they look like. */
+const EPOCH_FORMAT = '%s';
 
 const PLAUSIBLE_FROM = Date.UTC(2000, 0) * 1000;
 const DAY = 86_400_000_000;
@@ -39,6 +55,11 @@ export function looksLikeTime(value: unknown): boolean {
   return time !== undefined && time >= PLAUSIBLE_FROM && time < arrivalTime() + DAY;
 }
 
+export const isTimeOfDay = (text: string): boolean => /^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]m)?$/i.test(text);
+
+export const isDateAlone = (text: string): boolean =>
+  DATE_LIKE.test(text) && !/:|\dT\d/.test(text) && looksLikeTime(text);
+
 /** Reads the times of one field of one input. May throw `NotLoaded`. */
 export class TimeReader {
   /** Which comes first in a date like 01/02/2024, once a date of this input has shown it. */
@@ -49,10 +70,29 @@ export class TimeReader {
   private lastText = '';
   private lastTime = MISSING;
 
-  constructor(readonly format: string | null) {}
+  private readonly format: string | null;
+  /** Whether the first time is still to come, and has to show that numbers are epoch numbers. */
+  private wary: boolean;
+
+  constructor(format: string | null) {
+    this.format = format === EPOCH_FORMAT ? null : format;
+    this.wary = format === null;
+  }
+
+  /** Throws a `Failure`, since the other times of the input would be misread like its first. */
+  private checkFirst(text: string): void {
+    const [, guess] = DATES_AS_NUMBERS.find(([form]) => form.test(text)) ?? [];
+    this.wary = text === '';
+    if (guess === undefined) return;
+    throw new Failure(
+      `the time ${text} is in the 1970s as an epoch number, and looks like ${guess}\n` +
+        `  if it is an epoch number, write: time from NAME format "${EPOCH_FORMAT}"`,
+    );
+  }
 
   /** Learns what it can from a time that is still to come. */
   survey(text: string): void {
+    if (this.wary) this.checkFirst(text);
     const [, first, separator, second] = NUMERIC_DATE.exec(text) ?? [];
     if (Number(second) > 12 && Number(first) <= 12) this.order ??= 'month';
     else if ((Number(first) > 12 && Number(second) <= 12) || separator === '.') this.order ??= 'day';
@@ -62,6 +102,7 @@ export class TimeReader {
   /** Microseconds, or MISSING for an empty value. Throws `Unreadable`. */
   read(value: unknown): number {
     if (value === this.lastText) return this.lastTime;
+    if (this.wary && typeof value !== 'object') this.checkFirst(String(value));
     const text = typeof value === 'string' || (typeof value === 'number' && this.format) ? String(value).trim() : null;
     const time = text === null ? toTime(value) : text === '' ? MISSING : this.readText(text);
     if (time === undefined) {

@@ -105,7 +105,31 @@ describe('thousands', () => {
   });
 });
 
+test('amounts may be written as money, in one currency', async () => {
+  const prices = ['$1,234.50', '($2.25)', '-$3', '$ -4', '5.5-', '6 $', '€7', '(-8)', '1$2'];
+  const { events, faults } = await readAll(TRADES, HEADER + prices.map((price) => `1,A,"${price}",1\n`).join(''));
+  expect(events.map((event) => event[2])).toEqual([1234.5, -2.25, -3, -4, -5.5, 6, 'UNUSABLE', 'UNUSABLE']);
+  expect(faults).toMatchObject([{ line: 8, reason: expect.stringContaining('currency') }]);
+});
+
 describe('columns', () => {
+  test.each(['Date,Time', 'day,hour'])('%s are read as one time', async (names) => {
+    const csv = `${names},symbol,price,size\n01/06/2025,09:00:05,A,1,1\n13/06/2025,9:30 PM,A,1,1\n`;
+    const { events } = await readAll(TRADES, csv);
+    expect(events.map(([time]) => time)).toEqual(['2025-06-01T09:00:05Z', '2025-06-13T21:30Z'].map(micros));
+  });
+
+  test('a duration is not added to a date', async () => {
+    const { events } = await readAll(TRADES, 'day,length,symbol,price,size\n2025-06-01,3:25,A,1,1\n');
+    expect(events[0][0]).toBe(micros('2025-06-01'));
+  });
+
+  test("one stream's unreadable time does not cost another its event", async () => {
+    const policy = `stream a where v > 0 { value v  raw keep 1h }
+      stream b where v < 0 { time from at  value v  raw keep 1h }`;
+    expect(await readAll(policy, 'ts,at,v\n5,-,1\n')).toMatchObject({ events: [[5e6, 1]], faults: [] });
+  });
+
   test('a header that lacks a field names the nearest column', async () => {
     await expect(readAll(TRADES, `ts,symbol,prise,size\n${ROWS}`)).rejects.toThrow('value price real from prise');
     await expect(readAll(TRADES, `ts,ticker,price,size\n${ROWS}`)).rejects.toThrow('key symbol text from ticker');

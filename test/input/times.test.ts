@@ -23,6 +23,9 @@ test.each([
   '13/06/2025 21:30:05',
   '13.06.25 21:30:05',
   '20250613T213005Z',
+  '2025-06-13 23:30:05 +0200 CEST',
+  '2025-06-13T23:30:05+02:00[Europe/Paris]',
+  'Fri Jun 13 2025 23:30:05 GMT+0200 (Central European Summer Time)',
 ])('%s', async (time) => {
   expect(await read([time])).toEqual([micros('2025-06-13T21:30:05Z')]);
 });
@@ -42,6 +45,15 @@ test.each([
 ])('format "%s" on %s', async (format, time, expected) => {
   expect(await read([time], format)).toEqual([expected]);
 });
+
+test.each(['45810.5625', '20250613', '202506132130'])(
+  '%s is an epoch number only if the policy says so',
+  async (time) => {
+    await expect(read([time])).rejects.toThrow('in the 1970s');
+    await expect(readAll('stream t { raw keep 1h }', `{"ts":${time}}\n`)).rejects.toThrow('in the 1970s');
+    expect(await read([time], '%s')).toEqual([Number(time) * (time.length === 12 ? 1e3 : 1e6)]);
+  },
+);
 
 test('a date without a year takes the latest that is not in the future', async () => {
   jest.spyOn(Date, 'now').mockReturnValue(Date.parse('2026-01-02T12:00Z'));

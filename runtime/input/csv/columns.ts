@@ -5,14 +5,17 @@ import { nearest } from '../../../grammar/diagnostics.ts';
 import { listed } from '../faults.ts';
 import { flatName, spelled } from '../paths.ts';
 import type { PlannedField, ReadPlan } from '../plan.ts';
-import { looksLikeTime, NO_TIME, TIME_NAMES } from '../times.ts';
+import { isDateAlone, isTimeOfDay, looksLikeTime, NO_TIME, TIME_NAMES } from '../times.ts';
 import { looksLikeNumber } from './numbers.ts';
 
 /** One thing that a column's cell is read as. */
 export type Use =
   | { readonly kind: 'seq' }
-  | { readonly kind: 'time'; readonly target: number }
+  /** Where a column holds only the time of day, `date` is the column with the rest. */
+  | { readonly kind: 'time'; readonly target: number; readonly date?: number }
   | { readonly kind: FieldType; readonly target: number; readonly field: number };
+
+export const needsDate = (use: Use): use is Use & { date: number } => use.kind === 'time' && use.date !== undefined;
 
 export interface Columns {
   readonly names: readonly string[];
@@ -25,6 +28,8 @@ export interface Columns {
   readonly problem: string | undefined;
   readonly notes: readonly string[];
 }
+
+const TIME_OF_DAY_NAME = /^(?:time|hour|time.of.day)$/;
 
 export const folded = (name: string): string => name.trim().normalize('NFC').toLowerCase();
 
@@ -59,6 +64,13 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
     if (!optional) needed = Math.max(needed, column + 1);
   };
 
+  const useAsTime = (column: number, target: number, announce: boolean): void => {
+    const pair = example && dateAndTime(column, names, example);
+    use(pair?.time ?? column, { kind: 'time', target, date: pair?.date });
+    if (pair) notes.add(`the time is taken from "${names[pair.date]}" and "${names[pair.time]}"`);
+    else if (announce) notes.add(`the time is taken from "${names[column]}"`);
+  };
+
   const lacking: PlannedField[] = [];
   plan.targets.forEach(({ fields }, target) => {
     fields.forEach((field, index) => {
@@ -77,10 +89,8 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
     if (time === 'arrival') return;
     const wanted = time.path ? [flatName(time.path)] : TIME_NAMES;
     const name = wanted.find((candidate) => foldedNames.includes(folded(candidate)));
-    if (name !== undefined) {
-      use(find(name), { kind: 'time', target });
-      if (!time.path && name !== 'ts') notes.add(`the time is taken from "${names[find(name)]}"`);
-    } else if (time.path) {
+    if (name !== undefined) useAsTime(find(name), target, !time.path && name !== 'ts');
+    else if (time.path) {
       const close = nearest(wanted[0], names);
       problems.push(`there is no column "${wanted[0]}" for the time${close ? `; did you mean "${close}"?` : ''}`);
     } else untimed.push(target);
@@ -97,10 +107,8 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
   const spare = names.flatMap((_, column) => (uses[column].length === 0 ? column : []));
   if (untimed.length > 0) {
     const likely = example ? spare.filter((column) => looksLikeTime(example[column])) : [];
-    if (likely.length === 1) {
-      for (const target of untimed) use(likely[0], { kind: 'time', target });
-      notes.add(`the time is taken from "${names[likely[0]]}"`);
-    } else problems.push(NO_TIME);
+    if (likely.length === 1) for (const target of untimed) useAsTime(likely[0], target, true);
+    else problems.push(NO_TIME);
   }
 
   const unused = spare.filter((column) => uses[column].length === 0);
@@ -121,6 +129,20 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
     problem: complaints.size === 0 ? undefined : [...complaints, `the columns are: ${listed(names)}`].join('\n  '),
     notes: [...notes],
   };
+}
+
+/** The columns of a date and its time of day, if this column is one of them and no other could be. */
+function dateAndTime(
+  column: number,
+  names: readonly string[],
+  example: readonly string[],
+): { date: number; time: number } | undefined {
+  const those = (test: (cell: string) => boolean): number[] => example.flatMap((cell, at) => (test(cell) ? at : []));
+  // A duration looks like a time of day, so only its name makes a column the other half of a date.
+  const times = those(isTimeOfDay).filter((at) => at === column || TIME_OF_DAY_NAME.test(folded(names[at] ?? '')));
+  const dates = times.length === 1 ? those(isDateAlone) : [];
+  const paired = dates.length === 1 && (column === dates[0] || column === times[0]);
+  return paired ? { date: dates[0], time: times[0] } : undefined;
 }
 
 function describeLacking(

@@ -1,10 +1,11 @@
+import { UNUSABLE } from '../../engine/events.ts';
 import { Failure } from '../../errors.ts';
 import { toSeq } from '../builder.ts';
 import { countLineEnds, decode, isDamaged } from '../bytes.ts';
 import { MAX_RECORD_BYTES, NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
 import type { Format, Reading } from '../format.ts';
 import { arrivalTime, TimeReader } from '../times.ts';
-import { folded, matchColumns } from './columns.ts';
+import { folded, matchColumns, needsDate, type Use } from './columns.ts';
 import { findLayout, fits, type Layout, type Search } from './layout.ts';
 import { MarkSurvey, plainNumber, type Notation } from './numbers.ts';
 import { findRecord, isEmptyRecord, sampleRecords, splitRecord } from './records.ts';
@@ -17,9 +18,6 @@ const SURVEYED_BYTES = 48 * 1024;
 /** Up to this size, an open quote's end is looked for whenever bytes arrive; beyond it, when they have doubled. */
 const SHORT_RECORD_BYTES = 64 * 1024;
 
-/** A spreadsheet's count of days, or a date without separators. */
-const DATE_AS_NUMBER = /^(?:[345]\d{4}(?:\.\d+)?|(?:19|20)\d\d[01]\d[0-3]\d)$/;
-
 const UNCLOSED = 'a quote is never closed';
 const BROKEN = 'text follows a closing quote; a quote inside a quoted cell is written twice';
 
@@ -28,6 +26,9 @@ export function openCsv(reading: Reading, search: Search): Format | undefined {
   const layout = findLayout(reading, search);
   return layout && new Csv(reading, layout);
 }
+
+const withDate = (cell: string, use: Use, record: readonly string[]): string =>
+  needsDate(use) ? `${record[use.date] ?? ''} ${cell}`.trim() : cell;
 
 class Csv implements Format {
   private readonly times: readonly TimeReader[];
@@ -71,22 +72,13 @@ class Csv implements Format {
     for (const { cells } of sampleRecords(window, window.at, to, delimiter)) {
       cells.slice(0, uses.length).forEach((cell, column) => {
         for (const use of uses[column]) {
-          if (use.kind === 'time') this.surveyTime(this.times[use.target], cell, records === 0);
+          if (use.kind === 'time') this.times[use.target].survey(withDate(cell, use, cells));
           else if (use.kind !== 'text') marks.add(cell);
         }
       });
       if (++records >= SURVEYED_RECORDS && !marks.inDoubt && !this.times.some(({ inDoubt }) => inDoubt)) break;
     }
-    return { mark: marks.mark, semicolons: delimiter === ';'.charCodeAt(0) };
-  }
-
-  private surveyTime(reader: TimeReader, cell: string, isFirst: boolean): void {
-    reader.survey(cell);
-    if (!isFirst || reader.format !== null || !DATE_AS_NUMBER.test(cell)) return;
-    this.reading.builder.notes.push(
-      `the time ${cell} is read as epoch seconds, which puts it in 1970; if it is a spreadsheet's date, save it as ` +
-        'yyyy-mm-dd, and if it is yyyymmdd, write: time from NAME format "yyyyMMdd"',
-    );
+    return { mark: marks.mark, currency: marks.currency, semicolons: delimiter === ';'.charCodeAt(0) };
   }
 
   read(impatient: boolean): void {
@@ -161,7 +153,7 @@ class Csv implements Format {
       uses.forEach((as, column) => {
         const cell = cells[column] ?? '';
         if (as.length > 0 && isDamaged(cell, window.bytes, window.at, end)) throw new Unreadable(NOT_UTF8);
-        this.convert(column, cell);
+        this.convert(column, cell, cells);
       });
       builder.closeRecord(end);
     } catch (error) {
@@ -202,11 +194,12 @@ class Csv implements Format {
     builder.closeUnreadable(end, reason, toSeq(cells[column]?.replaceAll('"', '')));
   }
 
-  private convert(column: number, cell: string): void {
+  private convert(column: number, cell: string, record: readonly string[] = []): void {
     const { builder } = this.reading;
     for (const use of this.layout.uses[column]) {
       if (use.kind === 'seq') builder.setSeq(plainNumber(cell, this.notation, true));
-      else if (use.kind === 'time') builder.setTime(use.target, this.times[use.target].read(cell));
+      else if (use.kind === 'time')
+        builder.setTime(use.target, this.timeOf(column, use.target, withDate(cell, use, record)));
       else {
         const value = use.kind === 'text' ? cell : plainNumber(cell, this.notation, use.kind === 'integer');
         builder.setField(use.target, use.field, use.kind, cell === '' ? null : value);
@@ -214,16 +207,28 @@ class Csv implements Format {
     }
   }
 
+  /** A time that not every stream reads is left to the Engine to refuse, since a `where` may pass the event by. */
+  private timeOf(column: number, target: number, text: string): number {
+    try {
+      return this.times[target].read(text);
+    } catch (error) {
+      const readers = this.layout.uses[column].filter(({ kind }) => kind === 'time').length;
+      if (error instanceof Unreadable && readers < this.times.length) return UNUSABLE;
+      throw error;
+    }
+  }
+
   /** The text of a cell that the scanner has marked out. Undefined if decoding may have damaged it. */
   private cellText(from: number, to: number): string | undefined {
+    if (from === to) return '';
     const text = decode(this.reading.window.bytes, from, to).trim();
     if (text.includes('\uFFFD')) return undefined;
     return text.startsWith('"') ? text.slice(1, -1).replaceAll('""', '"') : text;
   }
 
   private convertBytes(column: number, from: number, to: number): boolean {
-    const cell = from === to ? '' : this.cellText(from, to);
-    if (cell === undefined || this.namesColumn(column, cell)) return false;
+    const cell = this.cellText(from, to);
+    if (cell === undefined || this.namesColumn(column, cell) || this.layout.uses[column].some(needsDate)) return false;
     try {
       this.convert(column, cell);
       return true;
@@ -240,7 +245,7 @@ class Csv implements Format {
 
   private learn(from: number, to: number): number {
     const { window, builder } = this.reading;
-    const text = from === to ? '' : this.cellText(from, to);
+    const text = this.cellText(from, to);
     if (
       !text ||
       text.includes('\0') ||

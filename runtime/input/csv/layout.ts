@@ -5,8 +5,8 @@ import { countLineEnds, decode, isDamaged } from '../bytes.ts';
 import { excerpt, listed, NOT_UTF8 } from '../faults.ts';
 import type { Reading } from '../format.ts';
 import { OPENING_LINES } from '../recognise.ts';
-import { looksLikeTime } from '../times.ts';
-import { defaultNames, folded, matchColumns, type Columns } from './columns.ts';
+import { isTimeOfDay, looksLikeTime } from '../times.ts';
+import { defaultNames, folded, matchColumns, needsDate, type Columns } from './columns.ts';
 import { sampleRecords, type Sampled } from './records.ts';
 
 export interface Layout extends Columns {
@@ -84,7 +84,11 @@ export function fits({ plan }: Reading, { uses, needed }: Columns, cells: readon
   return uses.every((column, index) =>
     column.every((use) => {
       const cell = cells[index] ?? '';
-      if (use.kind === 'time') return /\d/.test(cell) && (isDatum(cell) || hasFormat(plan.targets[use.target].time));
+      if (use.kind === 'time')
+        return (
+          /\d/.test(cell) &&
+          (isDatum(cell) || (needsDate(use) && isTimeOfDay(cell)) || hasFormat(plan.targets[use.target].time))
+        );
       if (use.kind === 'text' || (use.kind !== 'seq' && plan.targets[use.target].fields[use.field].optional))
         return true;
       return /^[+\-−.,]*\d/.test(cell);

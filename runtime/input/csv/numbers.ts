@@ -1,4 +1,4 @@
-// Numbers as spreadsheets write them: with a decimal comma, or with marks between the thousands.
+// Numbers as spreadsheets write them: with a decimal comma, marks between the thousands, or as money.
 import { Unreadable } from '../faults.ts';
 
 export type DecimalMark = '.' | ',';
@@ -10,19 +10,33 @@ const WRITTEN_WITH: Readonly<Record<DecimalMark, RegExp>> = {
   ',': /^[+-]?(?:[1-9]\d{0,2}(?:[. '’]\d{3})+|\d*)(?:,\d+)?(?:e[+-]?\d+)?%?$/i,
 };
 
-const tidied = (text: string): string => text.trim().replace('−', '-').replace(/\s/g, ' ').replace(/ %$/, '%');
+const CURRENCY = /\p{Sc}/u;
+const CURRENCY_BESIDE_DIGITS = /^([^\d]*?)\p{Sc} ?| ?\p{Sc}(?=[^\d]*$)/u;
+
+/** Without a currency sign, and with an accountant's (5) or 5- as -5. */
+const tidied = (text: string): string =>
+  text
+    .trim()
+    .replace('−', '-')
+    .replace(/\s/g, ' ')
+    .replace(/ %$/, '%')
+    .replace(CURRENCY_BESIDE_DIGITS, '$1')
+    .replace(/^\((.+)\)$|^(.+)-$/, '-$1$2');
 
 const marksThatFit = (text: string): DecimalMark[] =>
   (['.', ','] as const).filter((mark) => WRITTEN_WITH[mark].test(text));
 
 export const looksLikeNumber = (cell: string): boolean => /\d/.test(cell) && marksThatFit(tidied(cell)).length > 0;
 
-/** Works out a file's decimal mark from the numbers that can be read only one way. */
+/** Works out a file's decimal mark, from the numbers that can be read only one way, and its currency. */
 export class MarkSurvey {
   private readonly shown = new Set<DecimalMark>();
   private sawAmbiguous = false;
+  /** The first sign seen. */
+  currency: string | undefined;
 
   add(cell: string): void {
+    this.currency ??= CURRENCY.exec(cell)?.[0];
     if (!/[.,]/.test(cell)) return;
     const fit = marksThatFit(tidied(cell));
     if (fit.length === 1) this.shown.add(fit[0]);
@@ -42,16 +56,20 @@ export class MarkSurvey {
 export interface Notation {
   /** What the start of the file showed. */
   readonly mark: DecimalMark | undefined;
+  readonly currency: string | undefined;
   /** Such files come from where the comma is the decimal mark. */
   readonly semicolons: boolean;
 }
 
 /** Rewrites a number in the plain form. Other text comes back as it is. Throws `Unreadable` where it is ambiguous. */
-export function plainNumber(cell: string, { mark, semicolons }: Notation, whole: boolean): string {
+export function plainNumber(cell: string, { mark, currency, semicolons }: Notation, whole: boolean): string {
   if (!/\d/.test(cell)) return cell;
   const text = tidied(cell);
   const fit = marksThatFit(text);
   if (fit.length === 0) return cell;
+  if ((CURRENCY.exec(cell)?.[0] ?? currency) !== currency) {
+    throw new Unreadable('a number has a currency sign that the first amounts of the file do not have');
+  }
   let chosen = fit[0];
   if (EITHER_WAY.test(text)) {
     const written = text.includes(',') ? ',' : '.';

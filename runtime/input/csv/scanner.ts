@@ -5,7 +5,7 @@ import { evaluate } from '../../engine/evaluate.ts';
 import { CR, LF, QUOTE, SPACE } from '../bytes.ts';
 import { MAX_RECORD_BYTES } from '../faults.ts';
 import type { Reading } from '../format.ts';
-import type { Use } from './columns.ts';
+import { needsDate, type Use } from './columns.ts';
 import { IsoScanner } from './iso-time.ts';
 import type { Layout } from './layout.ts';
 import type { Notation } from './numbers.ts';
@@ -164,7 +164,7 @@ class ScannerCode {
       case 'real':
         return `${this.inQuotes(this.signed((this.notation.mark ?? (this.notation.semicolons ? ',' : '.')).charCodeAt(0)))} ${store('number')}`;
       case 'time':
-        return uses.some((use) => this.hasFormat(use))
+        return uses.some((use) => needsDate(use) || this.hasFormat(use))
           ? 'break plain;'
           : `${this.inQuotes(this.time())} ${store('time')}`;
     }
