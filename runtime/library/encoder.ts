@@ -2,9 +2,10 @@ import type { Stream } from '../../compiler/policy.ts';
 import { toTime } from '../../compiler/values/time.ts';
 import type { Path } from '../../grammar/syntax.ts';
 import { encodeCell, UNUSABLE, type Events } from '../engine/events.ts';
+import { Unreadable } from '../input/faults.ts';
 import { flatName, getter } from '../input/paths.ts';
 import { MAX_CHARACTERS, MAX_TEXTS } from '../input/texts.ts';
-import { arrivalTime } from '../input/times.ts';
+import { arrivalTime, TimeReader } from '../input/times.ts';
 
 type Getter = (event: object) => unknown;
 
@@ -17,17 +18,34 @@ function fieldGetter(name: string, path: Path): Getter {
   return flatName(path) === name && path.length === 1 ? byName : (event) => byName(event) ?? byPath(event);
 }
 
+/** `ts` takes what an INSERT takes. The field that `time from` names is in its `format`, if it has one. */
+function timeGetter({ time }: Stream): (event: object) => number {
+  const get = fieldGetter('ts', time?.path ?? ['ts']);
+  const formatted = time?.format ? { get: getter(time.path), reader: new TimeReader(time.format) } : undefined;
+  return (event) => {
+    const value = get(event);
+    if (value === undefined || value === null) return arrivalTime();
+    if (!formatted || value !== formatted.get(event)) return toTime(value) ?? UNUSABLE;
+    try {
+      return formatted.reader.read(value);
+    } catch (error) {
+      if (error instanceof Unreadable) return UNUSABLE;
+      throw error;
+    }
+  };
+}
+
 /** Turns one stream's event objects into cells, one event at a time. */
 export class EventEncoder {
   private events: Events;
   private readonly numbers = new Map<string, number>();
   private characters = 0;
-  private readonly getTime: Getter;
+  private readonly getTime: (event: object) => number;
   private readonly getters: readonly Getter[];
 
   constructor(private readonly stream: Stream) {
     this.events = { cells: new Float64Array(1 + stream.inputs.length), texts: [], wide: new Map() };
-    this.getTime = fieldGetter('ts', stream.time?.path ?? ['ts']);
+    this.getTime = timeGetter(stream);
     this.getters = stream.inputs.map(({ name, path }) => fieldGetter(name, path));
   }
 
@@ -39,8 +57,7 @@ export class EventEncoder {
       this.characters = 0;
     }
     const { events, getters } = this;
-    const time = this.getTime(event);
-    events.cells[0] = time === undefined || time === null ? arrivalTime() : (toTime(time) ?? UNUSABLE);
+    events.cells[0] = this.getTime(event);
     for (let index = 0; index < getters.length; index++) {
       const { type } = this.stream.inputs[index];
       const value = getters[index](event);

@@ -77,8 +77,9 @@ export class PrecomputedFile {
     this.checkOpen();
     const { engine } = ledger;
     const inlet = this.inlets.get(stream) ?? this.addInlet(stream);
-    if (typeof event !== 'object' || event === null) throw new UsageError('put needs a stream and an object');
-    const sender = ledger.sender(options.source ?? DEFAULT_SOURCE, options.seq !== undefined);
+    if (typeof event !== 'object' || event === null || Array.isArray(event))
+      throw new UsageError('put needs a stream and one event, as an object');
+    const sender = ledger.sender(checkedSource(options.source ?? DEFAULT_SOURCE), options.seq !== undefined);
     let { seq } = sender;
     if (sender.numbered) {
       seq = toSeq(options.seq);
@@ -115,14 +116,15 @@ export class PrecomputedFile {
   /** The last number of a source that is in the file; for a source without numbers, how many events it has counted. */
   position(source: string = DEFAULT_SOURCE): number {
     this.checkOpen();
-    const sender = this.ledger.stored(source);
+    const sender = this.ledger.stored(checkedSource(source));
     return sender ? positionOf(sender) : 0;
   }
 
   /** The current rows of an answer or view, those that equal `where` if it is given, or the rows of a SELECT. */
   get<T = Row>(nameOrSql: string, where?: Readonly<Record<string, SqlValue>>): T[] {
+    if (typeof nameOrSql !== 'string') throw new UsageError('get needs the name of an answer or view, or a SELECT');
     this.write();
-    const { columns, rows } = read(this.store, this.compiled, nameOrSql, where);
+    const { columns, rows } = read(this.store, this.compiled, nameOrSql, where ?? undefined);
     const objects: T[] = [];
     for (const row of rows) objects.push(toObject(columns, row) as T);
     return objects;
@@ -170,6 +172,12 @@ export class PrecomputedFile {
   private checkOpen(): void {
     if (this.closed) throw new UsageError(`${this.store.path} has been closed`);
   }
+}
+
+/** 5 and '5' would be two senders in memory, and neither of them the one in the file. */
+function checkedSource(source: unknown): string {
+  if (typeof source !== 'string') throw new UsageError('source must be text');
+  return source;
 }
 
 function toObject(columns: readonly string[], values: readonly SqlValue[]): Row {

@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { compile, type Compiled } from '../../compiler/index.ts';
 import { UsageError } from '../errors.ts';
+import { loadCalendar } from '../input/times.ts';
 import { parseEvery } from '../load/schedule.ts';
 import { ensureSchema } from '../store/schema.ts';
 import { openStore } from '../store/sqlite.ts';
@@ -30,7 +31,9 @@ export async function open(
   if (!compiled && !existsSync(path)) throw new UsageError(`${path}: no such file; to make it, pass its policy`);
   const store = openStore(path, { access: 'engine', sync });
   try {
-    return new PrecomputedFile(store, ensureSchema(store, compiled), schedule);
+    const stored = ensureSchema(store, compiled);
+    if (stored.policy.streams.some(({ time }) => time?.format)) await loadCalendar();
+    return new PrecomputedFile(store, stored, schedule);
   } catch (error) {
     store.close();
     throw error;

@@ -1,12 +1,11 @@
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { Compiled } from '../../compiler/index.ts';
 import { TIME_FORMS, toTime } from '../../compiler/values/time.ts';
-import { suggest } from '../../grammar/diagnostics.ts';
 import { UsageError } from '../errors.ts';
+import { findStream } from '../input/plan.ts';
 import { isSqliteError } from '../store/sqlite.ts';
 import type { Store } from '../store/store.ts';
 import { isoTime } from './iso-time.ts';
-import { sameName } from './relations.ts';
 
 export interface Advanced {
   readonly stream: string;
@@ -24,15 +23,11 @@ export function readClock(store: Store, stream: string): number | undefined {
 export function advance(store: Store, compiled: Compiled, time: unknown, stream?: string): Advanced[] {
   const target = toTime(time === 'now' ? new Date() : time);
   if (target === undefined) throw new UsageError(`"${String(time)}" is not a time; give ${TIME_FORMS}, or "now"`);
-  const names = compiled.policy.streams.map(({ name }) => name);
-  const chosen = names.filter((name) => stream === undefined || sameName(name, stream));
-  if (stream !== undefined && chosen.length === 0) {
-    throw new UsageError(`${store.path} has no stream "${stream}"; ${suggest(stream, names)}`);
-  }
+  const chosen = stream === undefined ? compiled.policy.streams : [findStream(compiled.policy, stream)];
 
   store.exec('BEGIN IMMEDIATE');
   try {
-    const results = chosen.map((name) => advanceStream(store, name, target));
+    const results = chosen.map(({ name }) => advanceStream(store, name, target));
     store.exec('COMMIT');
     return results;
   } catch (error) {

@@ -32,6 +32,24 @@ test('get is current, by name, by key and in SQL', async () => {
   await file.close();
 });
 
+test("the policy's time format is used for its field, and not for ts", async () => {
+  const file = await open(':memory:', { policy: 'stream m { time from day format "dd/MM/yyyy"  raw keep forever }' });
+  file.put('m', { day: '02/01/1970' });
+  file.put('m', { ts: 5 });
+  expect(() => file.put('m', { day: 'soon' })).toThrow(UnusableEvent);
+  expect(file.get('m')).toEqual([{ ts: 86400 }, { ts: 5 }]);
+  await file.close();
+});
+
+test('a list of events, or a source that is not text, is a wrong call', async () => {
+  const file = await open(':memory:', { policy: 'stream m { raw keep forever }' });
+  expect(() => file.put('m', [{}, {}])).toThrow(UsageError);
+  expect(() => file.put('m', {}, { source: 5 })).toThrow(UsageError);
+  expect(() => file.get()).toThrow(UsageError);
+  expect(file.get('m')).toEqual([]);
+  await file.close();
+});
+
 test('an event without a time is stamped now', async () => {
   const file = await open(':memory:', { policy: compile(policy) });
   const before = Date.now() / 1000;
