@@ -3,13 +3,14 @@ import { resolve } from 'node:path';
 import { Failure } from '../errors.ts';
 import type { Batch, Place } from '../input/batch.ts';
 import { isLineEnd } from '../input/bytes.ts';
-import type { Chunks } from '../input/decode.ts';
+import { peek, type Chunks } from '../input/decode.ts';
 import { excerpt } from '../input/faults.ts';
 import type { ReadPlan } from '../input/plan.ts';
 import type { Store } from '../store/store.ts';
 import { Fingerprinter, HEAD_BYTES, type Fingerprint } from './fingerprint.ts';
 import { findCountedLine, pruneFirstLines, writeFirstLine } from './first-lines.ts';
 import type { Intake } from './intake.ts';
+import { ShortBookmarks } from './short-bookmarks.ts';
 
 /** A file that keeps growing leaves a bookmark per run, so that its older copies are known too, up to so many. */
 const KEPT_PER_FILE = 1000;
@@ -54,13 +55,19 @@ function bookmarkAfter(batch: Batch, fingerprint: Fingerprint, intake: Intake): 
   return { ...end, ...fingerprint, tail, unnumbered: intake.unnumbered };
 }
 
+/** Returns a function that starts on the bookmarks of each file of one load. */
+export function bookmarker(store: Store, plan: ReadPlan, source: string): (path: string) => Bookmarks {
+  const load = loadKey(plan, source);
+  const short = new ShortBookmarks(store, load);
+  // Numbers already keep an event from counting twice, and without its own time a line says nothing of its file.
+  const noticesEdits = !plan.numbered && plan.targets.every(({ time }) => time !== 'arrival');
+  return (path) => new Bookmarks(store, path, load, short, noticesEdits);
+}
+
 /** The bookmarks of one run over one file. */
 export class Bookmarks {
-  private readonly load: string;
   private id: number | null = null;
   private waiting: Bookmark | undefined;
-  /** Numbers already keep an event from counting twice, and without its own time a line says nothing of its file. */
-  private readonly noticesEdits: boolean;
   private start = 0;
   private firstLine: string | undefined;
   private firstLineWritten = false;
@@ -68,12 +75,10 @@ export class Bookmarks {
   constructor(
     private readonly store: Store,
     private readonly path: string,
-    plan: ReadPlan,
-    source: string,
-  ) {
-    this.load = loadKey(plan, source);
-    this.noticesEdits = !plan.numbered && plan.targets.every(({ time }) => time !== 'arrival');
-  }
+    private readonly load: string,
+    private readonly short: ShortBookmarks,
+    private readonly noticesEdits: boolean,
+  ) {}
 
   /** Where to go on, unless the content is new. Throws a `Failure` if what was counted has changed since. */
   async find(open: () => Promise<Chunks>): Promise<Resumption | undefined> {
@@ -83,9 +88,10 @@ export class Bookmarks {
     return found && this.resumptionAt(found, following);
   }
 
-  private async search(chunks: Chunks): Promise<Search> {
+  private async search(content: Chunks): Promise<Search> {
+    const [start, chunks] = await peek(content, (bytes) => bytes.length >= HEAD_BYTES);
     const fingerprinter = new Fingerprinter();
-    let lengths = this.lengths('length <= ?', [HEAD_BYTES]);
+    let lengths = this.short.lengthsIn(start);
     let headKnown = false;
     let longest = Infinity;
     let found: Bookmark | undefined;
@@ -103,7 +109,7 @@ export class Bookmarks {
         const match = this.lookUp(stop, fingerprinter.value);
         if (match) [found, following] = [match, undefined];
         if (stop === HEAD_BYTES) {
-          lengths = this.lengths('head = ? AND length > ?', [fingerprinter.value.head, HEAD_BYTES]);
+          lengths = this.lengthsPastHead(fingerprinter.value.head);
           headKnown = true;
           longest = lengths[0] ?? Infinity;
         }
@@ -139,9 +145,10 @@ export class Bookmarks {
   }
 
   /** Longest first. */
-  private lengths(condition: string, parameters: (string | number)[]): number[] {
-    const sql = `SELECT DISTINCT length FROM _precomputing_inputs WHERE load = ? AND ${condition} ORDER BY length DESC`;
-    return [...this.store.prepare(sql).rows([this.load, ...parameters])].map(([length]) => Number(length));
+  private lengthsPastHead(head: string): number[] {
+    const sql = `SELECT DISTINCT length FROM _precomputing_inputs WHERE load = ? AND head = ? AND length > ?
+      ORDER BY length DESC`;
+    return [...this.store.prepare(sql).rows([this.load, head, HEAD_BYTES])].map(([length]) => Number(length));
   }
 
   private lookUp(offset: number, { head, crc }: Fingerprint): Bookmark | undefined {
@@ -159,6 +166,8 @@ export class Bookmarks {
 
   /** Notes that the Intake has dealt with everything up to the end of this batch. */
   advance(batch: Batch, fingerprint: Fingerprint, intake: Intake): void {
+    // An unusable last line was only read again, and its bookmark stands.
+    if (batch.end.offset === this.start) return;
     this.waiting = bookmarkAfter(batch, fingerprint, intake);
     if (this.noticesEdits) this.firstLine = intake.firstCounted;
   }
@@ -179,6 +188,7 @@ export class Bookmarks {
       )
       .row([this.id, load, resolve(this.path), head, offset, crc, line, unnumbered, ...tailColumns]);
     this.id = Number(row![0]);
+    this.short.add(offset, crc);
     if (this.firstLine === undefined || this.firstLineWritten) return;
     writeFirstLine(store, this.id, this.start, this.firstLine);
     this.firstLineWritten = true;

@@ -33,6 +33,7 @@ export class Loader {
   private readonly source: string;
   private readonly ledger: Ledger;
   private readonly schedule: Schedule;
+  private bookmarksOf: ((path: string) => Bookmarks) | undefined;
   private bookmarks: Bookmarks | undefined;
 
   constructor(
@@ -138,8 +139,8 @@ export class Loader {
         this.options.onNote?.(path, 'this is not a regular file, so all of it is counted on every run');
       return undefined;
     }
-    const { Bookmarks } = await import('./bookmarks.ts');
-    this.bookmarks = new Bookmarks(this.setting.store, path, this.plan, this.source);
+    this.bookmarksOf ??= (await import('./bookmarks.ts')).bookmarker(this.setting.store, this.plan, this.source);
+    this.bookmarks = this.bookmarksOf(path);
     return this.bookmarks.find(() => openChunks(origin, this.options.signal));
   }
 

@@ -59,6 +59,14 @@ test('a file is not counted again under another --encoding', () => {
   expect(totals()).toEqual([1, 2]);
 });
 
+test('a last line without a line end is not corrected in place either, however often it was read', () => {
+  const { write, load, totals } = putWorkspace();
+  write('x.csv', 'ts,v\n1,5\n2,x');
+  load('x.csv', 'x.csv');
+  write('x.csv', 'ts,v\n1,5\n2,6');
+  expect([load('x.csv').status, totals()]).toEqual([1, [1, 5]]);
+});
+
 test('two files may start with the same event', () => {
   const { write, load, totals } = putWorkspace();
   write('a.csv', 'ts,v\n1,0\n2,5\n');
