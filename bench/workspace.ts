@@ -3,9 +3,10 @@ import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { tmpdir, userInfo } from 'node:os';
-import { join } from 'node:path';
+import { join, parse } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { tradesCsv, type Market } from '../runtime/demo/trades.ts';
+import { jsonLines, type Log } from './log-lines.ts';
 
 /** This module runs from bench/dist/. */
 export const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -27,16 +28,24 @@ export function freshFile(name: string): string {
   return path;
 }
 
-/** A `trades.csv` in a folder of its own, generated once for each market and version of the generator. */
-export async function tradesFile(market: Market): Promise<string> {
-  const version = createHash('sha256').update(readFileSync(inProject('runtime/demo/trades.ts')));
-  const folder = join(CACHE, `trades-${version.update(JSON.stringify(market)).digest('hex').slice(0, 12)}`);
-  const path = join(folder, 'trades.csv');
+/** A file in a folder of its own, generated once for each setting and version of its generator. */
+async function generated(name: string, source: string, setting: object, chunks: Iterable<Buffer>): Promise<string> {
+  const version = createHash('sha256').update(readFileSync(inProject(source)));
+  const folder = join(
+    CACHE,
+    `${parse(name).name}-${version.update(JSON.stringify(setting)).digest('hex').slice(0, 12)}`,
+  );
+  const path = join(folder, name);
   if (existsSync(path)) return path;
-  const draft = freshFile('draft.csv');
+  const draft = freshFile('draft');
   // Flushed, or the first run would share the disk with this file.
-  await writeFile(draft, tradesCsv(market), { flush: true });
+  await writeFile(draft, chunks, { flush: true });
   mkdirSync(folder, { recursive: true });
   renameSync(draft, path);
   return path;
 }
+
+export const tradesFile = (market: Market): Promise<string> =>
+  generated('trades.csv', 'runtime/demo/trades.ts', market, tradesCsv(market));
+
+export const logFile = (log: Log): Promise<string> => generated('log.jsonl', 'bench/log-lines.ts', log, jsonLines(log));

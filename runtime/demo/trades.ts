@@ -38,7 +38,7 @@ const ROUND_LOT = 100;
 const ROUND_LOT_CHANCE = 0.3;
 
 /** Marsaglia's xorshift, as a number in [0, 1). */
-function uniformFrom(seed: number): () => number {
+export function uniformFrom(seed: number): () => number {
   const state = Int32Array.of(seed);
   return () => {
     state[0] ^= state[0] << 13;
