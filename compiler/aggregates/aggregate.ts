@@ -30,13 +30,35 @@ export interface Sketch {
   readonly description: string;
   /** The costly part, worked out once for an event, however many sketches it enters. */
   readonly digest: Expr;
+  /** Set where the cells are numbered from 0 to below this, and each value fits a byte. */
+  readonly bytes?: number;
   cell(digest: Expr): Expr;
+  /** Above zero. */
   ofOneEvent(digest: Expr): Expr;
   merge(earlier: Expr, later: Expr): Expr;
 }
 
-/** SQL over one group's cells. `query` gets a FROM clause with the columns `_cell` and `_value`, and may use `$0`. */
-export type ReadCells = (query: (from: string) => string, type: Expr['type'], operands?: readonly Expr[]) => Expr;
+/** The cells in use of one group's sketch, in no order. */
+export interface Cells {
+  forEach(visit: (cell: number, value: number) => void): void;
+}
+
+/** A reading of one group's cells, in each language. Both must give the same number. */
+export interface CellReader {
+  /** Gets a FROM clause with the columns `_cell` and `_value`, and may use `$0`. */
+  sql(from: string): string;
+  /** NULL is NaN. */
+  js(cells: Cells, ...operands: number[]): number;
+}
+
+export type ReadCells = (reader: CellReader, type: Expr['type'], operands?: readonly Expr[]) => Expr;
+
+/** What can be asked of a group whose values are all kept. */
+export interface KeptValues {
+  distinctCount(): Expr;
+  /** The least has rank 1. */
+  atRank(rank: Expr): Expr;
+}
 
 export interface Aggregate {
   readonly name: string;
@@ -45,6 +67,8 @@ export interface Aggregate {
   slots(measure: Measure): readonly Slot[];
   sketch?(measure: Measure): Sketch;
   read(summary: Summary, measure: Measure, cells: ReadCells): Expr;
+  /** Takes the place of `sketch` and `read` where the input is finite. */
+  readExactly?(summary: Summary, measure: Measure, values: KeptValues): Expr;
 }
 
 /** Each slot once, with all that it needs. */

@@ -1,17 +1,33 @@
 // HyperLogLog, read with Ertl's improved estimator, which needs no correction for small sets.
+import { powerOfTwo } from '../emit-js/support/bits.ts';
 import { floorDivide, remainder, subtract } from '../ir/arithmetic.ts';
 import { bitLength, hash, WORD } from '../ir/hash.ts';
 import { greater } from '../ir/logic.ts';
-import type { Aggregate } from './aggregate.ts';
+import type { Aggregate, CellReader } from './aggregate.ts';
 
 const REGISTER_BITS = 13;
 const REGISTERS = 2 ** REGISTER_BITS;
 
 /** What the empty registers weigh, by their share `_empty`. Further terms vanish once one register is in use. */
+const EMPTY_TERMS = Array.from({ length: REGISTER_BITS + 6 }, (_, k) => ({ power: 2 ** (k + 1), factor: 2 ** k }));
 const EMPTY_WEIGHT_SQL = [
   '_empty',
-  ...Array.from({ length: REGISTER_BITS + 6 }, (_, k) => `pow(_empty, ${2 ** (k + 1)}) * ${2 ** k}`),
+  ...EMPTY_TERMS.map(({ power, factor }) => `pow(_empty, ${power}) * ${factor}`),
 ].join(' + ');
+
+const ESTIMATE: CellReader = {
+  sql: (from) => `(SELECT CAST(round(${REGISTERS} / ln(4) / (_filled + ${EMPTY_WEIGHT_SQL})) AS INTEGER)
+  FROM (SELECT 1 - count(*) / ${REGISTERS}.0 AS _empty, total(pow(2, -_value)) / ${REGISTERS} AS _filled ${from}))`,
+  js(cells) {
+    let [empty, filled] = [1, 0];
+    cells.forEach((_, value) => {
+      empty -= 1 / REGISTERS;
+      filled += powerOfTwo(-value) / REGISTERS;
+    });
+    const weight = EMPTY_TERMS.reduce((sum, { power, factor }) => sum + empty ** power * factor, filled + empty);
+    return Math.round(REGISTERS / Math.log(4) / weight);
+  },
+};
 
 export const distinct: Aggregate = {
   name: 'distinct',
@@ -21,14 +37,11 @@ export const distinct: Aggregate = {
     name: `registers_${name}`,
     description: `the HyperLogLog registers of ${name}`,
     digest: hash(value, REGISTER_BITS),
+    bytes: REGISTERS,
     cell: (digest) => floorDivide(digest, WORD),
     ofOneEvent: (digest) => subtract(33, bitLength(remainder(digest, WORD))),
     merge: greater,
   }),
-  read: (_summary, _measure, cells) =>
-    cells(
-      (from) => `(SELECT CAST(round(${REGISTERS} / ln(4) / (_filled + ${EMPTY_WEIGHT_SQL})) AS INTEGER)
-  FROM (SELECT 1 - count(*) / ${REGISTERS}.0 AS _empty, total(pow(2, -_value)) / ${REGISTERS} AS _filled ${from}))`,
-      'whole',
-    ),
+  read: (_summary, _measure, cells) => cells(ESTIMATE, 'whole'),
+  readExactly: (_summary, _measure, values) => values.distinctCount(),
 };

@@ -14,7 +14,7 @@ import {
 import { convert, toExpr } from '../ir/convert.ts';
 import { type Expr, labelled } from '../ir/expr.ts';
 import { cases, compare, greater, lesser } from '../ir/logic.ts';
-import type { Aggregate, Measure, Sketch } from './aggregate.ts';
+import type { Aggregate, CellReader, Measure, Sketch } from './aggregate.ts';
 import { countSlot } from './count.ts';
 import { maxSlot, minSlot } from './extremes.ts';
 
@@ -53,11 +53,24 @@ function middleOf(bucket: Expr, density: number): Expr {
   return withSignOf(bucket, labelled('middle', multiply(upperEdge, divide(2, add(inexactExp(divide(1, density)), 1)))));
 }
 
+const BUCKET_AT_RANK: CellReader = {
+  sql: (from) =>
+    `(SELECT min(_cell) FROM (SELECT _cell, sum(_value) OVER (ORDER BY _cell) AS _seen ${from}) WHERE _seen >= $0)`,
+  js(cells, rank) {
+    const buckets: [cell: number, count: number][] = [];
+    cells.forEach((cell, count) => buckets.push([cell, count]));
+    let seen = 0;
+    return buckets.sort((a, b) => a[0] - b[0]).find((bucket) => (seen += bucket[1]) >= rank)?.[0] ?? NaN;
+  },
+};
+
 /** The aggregate that a name such as `p5`, `p99` or `p999` stands for. */
 export function percentile(name: string): Aggregate | undefined {
   const digits = /^p(\d{1,6})$/.exec(name)?.[1];
   if (digits === undefined) return undefined;
   const outOf = digits === '100' ? 100 : 10 ** Math.max(2, digits.length);
+  const rankAmong = (n: Expr): Expr =>
+    labelled('rank', floorDivide(subtract(add(multiply(n, Number(digits)), outOf), 1), outOf));
   return {
     name,
     takes: 'number',
@@ -65,13 +78,8 @@ export function percentile(name: string): Aggregate | undefined {
     sketch,
     read(summary, measure, cells) {
       const [n, low, high] = [countSlot(measure), minSlot(measure), maxSlot(measure)].map(summary);
-      const rank = labelled('rank', floorDivide(subtract(add(multiply(n, Number(digits)), outOf), 1), outOf));
-      const bucket = cells(
-        (from) =>
-          `(SELECT min(_cell) FROM (SELECT _cell, sum(_value) OVER (ORDER BY _cell) AS _seen ${from}) WHERE _seen >= $0)`,
-        'whole',
-        [rank],
-      );
+      const rank = rankAmong(n);
+      const bucket = cells(BUCKET_AT_RANK, 'whole', [rank]);
       const estimate = lesser(greater(middleOf(labelled('bucket', bucket), densityOf(measure)), low), high);
       return cases(
         [
@@ -81,5 +89,6 @@ export function percentile(name: string): Aggregate | undefined {
         estimate,
       );
     },
+    readExactly: (summary, measure, values) => values.atRank(greater(rankAmong(summary(countSlot(measure))), 1)),
   };
 }

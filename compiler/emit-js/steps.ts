@@ -118,7 +118,7 @@ function asChange([target, value]: Assignment): { keeps?: Expr; value: Expr } {
 }
 
 /** Reads every cell that it needs before it stores one, as an UPDATE does. */
-function assign(code: JsFunction, row: JsRow, assignments: readonly Assignment[]): void {
+export function assign(code: JsFunction, row: JsRow, assignments: readonly Assignment[]): void {
   const changes = assignments.map(asChange);
   const scope = new JsScope(
     code,

@@ -32,8 +32,8 @@ export function sketchStep(
 /** Reads the cells that belong to a view's `stored` row. */
 export const cellsOf =
   (table: Table | undefined): ReadCells =>
-  (query, type, operands = []) => {
+  (reader, type, operands = []) => {
     if (!table) throw new Error('an aggregate read a sketch that it did not declare');
     const from: Expr = { kind: 'cells', table, type, nullable: true, depth: 0 };
-    return apply({ sql: query(`#${operands.length}`), costly: true }, type, [...operands, from], true);
+    return apply({ sql: reader.sql(`#${operands.length}`), costly: true }, type, [...operands, from], true);
   };
