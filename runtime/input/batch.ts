@@ -25,6 +25,8 @@ export interface Batch {
   readonly count: number;
   readonly rows: Rows;
   readonly base: number;
+  /** The offset in the input from which the spans count. */
+  readonly origin: number;
   /** Whether the texts of earlier batches are dropped before `newTexts` are added. */
   readonly restartsTexts: boolean;
   readonly newTexts: readonly string[];
@@ -49,6 +51,12 @@ export interface Batch {
 export function recordText({ rows, base }: Batch, row: number): string {
   return decode(rows.bytes, rows.spans[2 * row] - base, rows.spans[2 * row + 1] - base);
 }
+
+/** Where a record starts. A reader that resumes there gives that record first. */
+export const placeOf = ({ rows, origin }: Batch, row: number): Place => ({
+  offset: origin + rows.spans[2 * row],
+  line: rows.lines[row],
+});
 
 const NONE_WIDE = new Map<number, bigint>();
 

@@ -1,6 +1,7 @@
+import { jsonCell } from '../../compiler/emit-js/contract.ts';
 import type { FieldType } from '../../compiler/policy.ts';
 import { toInteger, toText } from '../../compiler/values/number.ts';
-import { encodeCell, UNUSABLE, WIDE, type Events } from '../engine/events.ts';
+import { encodeAny, encodeCell, UNUSABLE, WIDE, type Events } from '../engine/events.ts';
 import type { Batch, Rows } from './batch.ts';
 import { MAX_RECORD_BYTES, TOO_LONG, Unreadable } from './faults.ts';
 import { cellsPerEvent, type ReadPlan } from './plan.ts';
@@ -62,9 +63,15 @@ export class BatchBuilder {
   setField(target: number, field: number, type: FieldType, value: unknown, row = this.count): void {
     const events = this.events[target];
     const cell = row * this.widths[target] + 1 + field;
+    if (type === 'any') return encodeAny(events, cell, value, (text) => this.texts.numberOf(text));
     if (type !== 'text' || value === null || value === undefined) return encodeCell(events, cell, type, value);
     const text = toText(value);
     events.cells[cell] = text === undefined ? UNUSABLE : this.texts.numberOf(text);
+  }
+
+  /** Sets a field of type `any` to the text of a boolean, an array or an object. */
+  setJson(target: number, field: number, json: string): void {
+    this.rows.cells[target][this.count * this.widths[target] + 1 + field] = jsonCell(this.texts.numberOf(json));
   }
 
   /** Gives a field the same value in every closed row from `first` on. */
@@ -123,6 +130,7 @@ export class BatchBuilder {
       count,
       rows: fits ? rows : { ...rows, bytes: source.slice() },
       base,
+      origin: window.offset,
       restartsTexts: this.restartsTexts,
       newTexts: this.texts.takeFresh(),
       wide: events.some(({ wide }) => wide.size > 0) ? events.map(({ wide }) => wide) : null,

@@ -17,6 +17,6 @@ export interface Format {
    * May throw `NotLoaded`, between two records.
    */
   read(impatient: boolean): void;
-  /** What is worth saying once all the input has been read. */
-  closingNotes(): string[];
+  /** What is worth saying when the input pauses, or at `last` when no more of it will be read. */
+  notes(last: boolean): string[];
 }

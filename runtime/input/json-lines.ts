@@ -1,14 +1,16 @@
-import { isLosslessNumber, parse as parseKeepingDigits } from 'lossless-json';
+import { isLosslessNumber, parse as parseKeepingDigits, stringify } from 'lossless-json';
 import type { FieldType } from '../../compiler/policy.ts';
-import { nearest } from '../../grammar/diagnostics.ts';
+import { LARGEST_REAL, parseNumber } from '../../compiler/values/number.ts';
 import type { Path } from '../../grammar/syntax.ts';
+import { MISSING } from '../engine/events.ts';
+import { describeAbsent, leaves, NamesSeen } from './absent.ts';
 import { toSeq } from './builder.ts';
 import { decode, isDamaged } from './bytes.ts';
 import { NOT_UTF8, Unreadable } from './faults.ts';
 import type { Format, Reading } from './format.ts';
 import { findObject, parseObject } from './json-object.ts';
-import { flatName, getter, spelled } from './paths.ts';
-import type { PlannedField, Target } from './plan.ts';
+import { flatName, getter } from './paths.ts';
+import { isWholeRecord, type PlannedField, type Target } from './plan.ts';
 import { arrivalTime, looksLikeTime, NO_TIME, TIME_NAMES, TimeReader } from './times.ts';
 
 const MAX_NESTING = 256;
@@ -19,12 +21,15 @@ const RECORDS_SURVEYED = 20;
 /** A whole number that is not written as plain digits. */
 const DRESSED_INTEGER = /\d(?:\.0+|[eE][+-]?\d+)\s*[,}\]]/;
 
+const BEYOND_DOUBLES = /[:,[]\s*-?(?:\d{16}|[\d.]+[eE]\+?\d{3})/;
+
 type Getter = (record: object) => unknown;
 
 interface Wanted {
   readonly field: PlannedField;
   readonly get: Getter;
   found: boolean;
+  reported: boolean;
 }
 
 interface Timing {
@@ -33,6 +38,7 @@ interface Timing {
   readonly candidates: { readonly name: string; readonly get: Getter }[];
   /** Whether the policy or the user named the field. */
   readonly stated: boolean;
+  readonly optional: boolean;
   announced: boolean;
 }
 
@@ -42,7 +48,7 @@ const getSeq = getter(['seq']);
 export class JsonLines implements Format {
   private readonly wanted: Wanted[][];
   private readonly timings: (Timing | null)[];
-  private readonly namesSeen = new Set<string>();
+  private readonly namesSeen = new NamesSeen();
   private records = 0;
   /** The line at hand, and its object with every number as it was written, once that has been needed. */
   private line = '';
@@ -51,15 +57,16 @@ export class JsonLines implements Format {
   constructor(private readonly reading: Reading) {
     const { targets } = reading.plan;
     this.wanted = targets.map(({ fields }) =>
-      fields.map((field) => ({ field, get: getter(field.path), found: false })),
+      fields.map((field) => ({ field, get: getter(field.path), found: isWholeRecord(field), reported: false })),
     );
     this.timings = targets.map(({ time }) =>
       time === 'arrival'
         ? null
         : {
-            reader: new TimeReader(time.format),
+            reader: new TimeReader(time.format, time),
             candidates: (time.path ? [time.path] : TIME_NAMES.map((name) => [name])).map(candidate),
             stated: time.path !== null,
+            optional: time.optional,
             announced: time.path !== null,
           },
     );
@@ -87,12 +94,12 @@ export class JsonLines implements Format {
   }
 
   private readRecord(end: number): void {
-    const { plan, window, builder } = this.reading;
+    const { plan, builder } = this.reading;
     if (nestsTooDeep(this.line)) throw new Unreadable(`JSON is limited to ${MAX_NESTING} levels of nesting`);
     const record = parseObject(this.line);
     if (!record)
       throw new Unreadable(findObject(this.line) < 0 ? 'the line has no JSON object' : 'the JSON is not valid');
-    if (this.records++ < RECORDS_SURVEYED) for (const [path] of leaves(record)) this.namesSeen.add(flatName(path));
+    if (this.records++ < RECORDS_SURVEYED) this.namesSeen.add(record);
 
     if (plan.numbered) {
       const seq = getSeq(record);
@@ -105,12 +112,34 @@ export class JsonLines implements Format {
       const wanted = this.wanted[target];
       for (let index = 0; index < wanted.length; index++) {
         const { field, get } = wanted[index];
+        if (isWholeRecord(field)) {
+          builder.setJson(target, index, this.undamaged(this.line.slice(findObject(this.line)), end));
+          continue;
+        }
         const value = this.valueOf(record, get, field.type);
         if (value !== undefined) wanted[index].found = true;
-        if (typeof value === 'string' && isDamaged(value, window.bytes, window.at, end)) throw new Unreadable(NOT_UTF8);
-        builder.setField(target, index, field.type, value === undefined ? field.preset : value);
+        if (typeof value === 'string') this.undamaged(value, end);
+        if (field.type === 'any' && typeof value === 'object' && value !== null)
+          builder.setJson(target, index, this.undamaged(this.jsonOf(value, get), end));
+        else builder.setField(target, index, field.type, value === undefined ? field.preset : value);
       }
     }
+  }
+
+  private undamaged(text: string, end: number): string {
+    const { window } = this.reading;
+    if (isDamaged(text, window.bytes, window.at, end)) throw new Unreadable(NOT_UTF8);
+    return text;
+  }
+
+  private jsonOf(value: object, get: Getter): string {
+    return (BEYOND_DOUBLES.test(this.line) && stringify(get(this.exactRecord()))) || JSON.stringify(value);
+  }
+
+  private exactRecord(): object {
+    return (this.exact ??= parseKeepingDigits(this.line.slice(findObject(this.line)), null, {
+      onDuplicateKey: ({ newValue }) => newValue,
+    }) as object);
   }
 
   /** A number comes as its source text where `JSON.parse` may have lost something that the type keeps. */
@@ -119,18 +148,29 @@ export class JsonLines implements Format {
     if (typeof value === 'boolean' && type === 'text') return String(value);
     if (typeof value !== 'number' || type === 'real') return value;
     const intact =
-      type === 'integer'
+      type !== 'text'
         ? Math.abs(value) <= Number.MAX_SAFE_INTEGER
         : Number.isSafeInteger(value) && !Object.is(value, -0) && !DRESSED_INTEGER.test(this.line);
     if (intact) return value;
-    this.exact ??= parseKeepingDigits(this.line.slice(findObject(this.line)), null, {
-      onDuplicateKey: ({ newValue }) => newValue,
-    }) as object;
-    const exact = get(this.exact);
-    return isLosslessNumber(exact) ? exact.value : value;
+    const exact = get(this.exactRecord());
+    if (!isLosslessNumber(exact)) return value;
+    if (type !== 'any') return exact.value;
+    const number = parseNumber(exact.value)!;
+    return typeof number === 'bigint' || (/[.eE]/.test(exact.value) && Math.abs(number) <= LARGEST_REAL)
+      ? number
+      : exact.value;
   }
 
   private timeOf(record: object, timing: Timing, target: Target): number {
+    try {
+      return this.findTime(record, timing, target);
+    } catch (error) {
+      if (timing.optional && error instanceof Unreadable) return MISSING;
+      throw error;
+    }
+  }
+
+  private findTime(record: object, timing: Timing, target: Target): number {
     const { candidates, stated } = timing;
     for (const { name, get } of candidates) {
       const value = this.valueOf(record, get, 'integer');
@@ -141,33 +181,28 @@ export class JsonLines implements Format {
     }
     if (stated) throw new Unreadable(`the line has no time in "${candidates[0].name}"`);
     if (timing.announced) throw new Unreadable('the line has no time');
+    if (timing.optional && this.records > RECORDS_SURVEYED) return MISSING;
     const taken = new Set(['seq', ...target.fields.map(({ path }) => flatName(path))]);
     const likely = [...leaves(record)].filter(([path, value]) => !taken.has(flatName(path)) && looksLikeTime(value));
     if (likely.length !== 1) throw new Unreadable(NO_TIME);
     candidates.push(candidate(likely[0][0]));
-    return this.timeOf(record, timing, target);
+    return this.findTime(record, timing, target);
   }
 
-  closingNotes(): string[] {
+  notes(last: boolean): string[] {
     if (this.records === 0) return [];
-    const notes = this.wanted.flat().flatMap(({ field, found }) => {
-      if (found || field.preset !== null) return [];
-      const name = flatName(field.path);
-      const close = nearest(name, this.namesSeen) ?? [...this.namesSeen].find((seen) => seen.endsWith(`.${name}`));
-      if (close === undefined && field.optional) return [];
-      const path = close?.split('.').map(spelled).join('.');
-      const hint = path
-        ? `; if "${close}" is meant, write: ${field.role} ${field.name} ${field.type} from ${path}`
-        : '';
-      return [`no line had the ${field.role} "${name}"${hint}`];
+    const notes = this.wanted.flat().flatMap((wanted) => {
+      const { field, found, reported } = wanted;
+      if (found || reported) return [];
+      const close = this.namesSeen.nearest(field.path);
+      // A live query would show nothing but NULLs until it is stopped, so a likely slip is named at once.
+      if (!last && !(close && field.type === 'any')) return [];
+      wanted.reported = true;
+      const note = describeAbsent(field, close);
+      return note === undefined ? [] : last ? note : `so far, ${note}`;
     });
     return [...new Set(notes)];
   }
-}
-
-function* leaves(value: unknown, path: Path = []): Generator<[Path, unknown]> {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) yield [path, value];
-  else for (const [name, inner] of Object.entries(value)) yield* leaves(inner, [...path, name]);
 }
 
 function nestsTooDeep(line: string): boolean {

@@ -20,8 +20,18 @@ export interface ReadOptions {
   readonly time?: string;
 }
 
-export interface PlannedField extends Omit<InputField, 'span'> {
+export interface PlannedField extends Wanted {
   readonly preset: string | null;
+}
+
+export interface TimeSource {
+  /** Null leaves the reader to find the time. */
+  readonly path: Path | null;
+  readonly format: string | null;
+  /** Where a user would state the format. */
+  readonly formatIn: 'policy' | 'option';
+  /** A time that is absent or unreadable is MISSING, and no fault. */
+  readonly optional: boolean;
 }
 
 /** A stream that the reader fills cells for. */
@@ -29,8 +39,7 @@ export interface Target {
   readonly name: string;
   /** Its place among the policy's streams. */
   readonly index: number;
-  /** A null path leaves the reader to find the time. */
-  readonly time: 'arrival' | { readonly path: Path | null; readonly format: string | null };
+  readonly time: 'arrival' | TimeSource;
   readonly fields: readonly PlannedField[];
 }
 
@@ -40,7 +49,32 @@ export interface ReadPlan {
   readonly format: 'csv' | 'jsonl' | null;
   readonly numbered: boolean;
   readonly columns: readonly string[] | null;
+  /** Whether a policy declares the fields, in an order and with types. A query only names paths. */
+  readonly declared: boolean;
 }
+
+export interface FieldOptions extends Pick<ReadOptions, 'format' | 'columns' | 'time'> {
+  /** A record without a time is an event all the same. */
+  readonly timeOptional?: boolean;
+  /** As after `format` in a policy. Messages call it --time-format. */
+  readonly timeFormat?: string;
+}
+
+export type Wanted = Omit<InputField, 'span'>;
+
+/** The input of `SELECT *`. Its cell is the record as the text of one JSON object, whatever the format. */
+export const WHOLE_RECORD: Wanted = {
+  name: '*',
+  role: 'field',
+  type: 'any',
+  required: false,
+  optional: true,
+  path: [],
+};
+
+export const isWholeRecord = ({ path }: Wanted): boolean => path.length === 0;
+
+export const hasOptionalTime = ({ time }: Target): boolean => time !== 'arrival' && time.optional;
 
 export const cellsPerEvent = (target: Target): number => 1 + target.fields.length;
 
@@ -48,21 +82,38 @@ export function planReading(policy: Policy, options: ReadOptions): ReadPlan {
   const streams = chooseStreams(policy, options.stream);
   const presets = options.set ?? [];
   for (const [name, value] of presets) checkPreset(streams, name, value, presets);
-  if (options.columns && options.format === 'jsonl') throw new UsageError('--columns is for CSV, not JSON lines');
   return {
     targets: streams.map((stream) => ({
       name: stream.name,
       index: policy.streams.indexOf(stream),
-      time: timeOf(stream, options.time),
-      fields: stream.inputs.map(({ name, role, type, required, optional, path }) => {
-        const preset = presets.find(([given]) => sameName(given, name))?.[1] ?? null;
-        return { name, role, type, required, optional, path, preset };
-      }),
+      time: timeOf(options.time, { path: null, format: null, ...stream.time, formatIn: 'policy', optional: false }),
+      fields: stream.inputs.map((input) => planned(input, presets.find(([given]) => sameName(given, input.name))?.[1])),
     })),
-    format: options.format ?? (options.columns ? 'csv' : null),
+    ...formatOf(options),
     numbered: options.seq ?? false,
-    columns: options.columns ?? null,
+    declared: streams.every(({ inputs }) => inputs.every(({ type }) => type !== 'any')),
   };
+}
+
+/** A plan with one target, whose cells follow `inputs`. */
+export function planFields(inputs: readonly Wanted[], options: FieldOptions = {}): ReadPlan {
+  const time = timeOf(options.time, {
+    path: null,
+    format: options.timeFormat ?? null,
+    formatIn: 'option',
+    optional: options.timeOptional ?? false,
+  });
+  const target = { name: 'stream', index: 0, time, fields: inputs.map((input) => planned(input)) };
+  return { targets: [target], ...formatOf(options), numbered: false, declared: false };
+}
+
+function planned({ name, role, type, required, optional, path, numeric }: Wanted, preset?: string): PlannedField {
+  return { name, role, type, required, optional: optional || type === 'any', path, numeric, preset: preset ?? null };
+}
+
+function formatOf({ format, columns }: ReadOptions): Pick<ReadPlan, 'format' | 'columns'> {
+  if (columns && format === 'jsonl') throw new UsageError('--columns is for CSV, not JSON lines');
+  return { format: format ?? (columns ? 'csv' : null), columns: columns ?? null };
 }
 
 export function findStream({ streams }: Policy, name: string): Stream {
@@ -83,9 +134,8 @@ function chooseStreams(policy: Policy, name: string | undefined): readonly Strea
   );
 }
 
-function timeOf({ time }: Stream, option: string | undefined): Target['time'] {
-  if (option === 'arrival') return option;
-  return { path: option === undefined ? (time?.path ?? null) : parsePath(option), format: time?.format ?? null };
+function timeOf(option: string | undefined, source: TimeSource): Target['time'] {
+  return option === 'arrival' ? option : option === undefined ? source : { ...source, path: parsePath(option) };
 }
 
 function isUsable(type: FieldType, value: string): boolean {

@@ -8,8 +8,8 @@ import { recognise } from './recognise.ts';
 import { Window } from './window.ts';
 
 export interface ReaderOptions {
-  /** Takes each batch. When it returns, the memory of the batch `memory.batches - 1` before this one must be free. */
-  readonly emit: (batch: Batch) => void;
+  /** Takes each batch. When it has settled, the memory of the batch `memory.batches - 1` before this one must be free. */
+  readonly emit: (batch: Batch) => void | Promise<void>;
   readonly memory?: Memory;
   /** A batch ends at every multiple of so many records. */
   readonly every?: number;
@@ -24,7 +24,7 @@ const ONE_AT_A_TIME: Memory = { batches: 1, allocate: (bytes) => new ArrayBuffer
 
 /**
  * Turns UTF-8 bytes, cut anywhere, into batches of events. It does no I/O and keeps no time. Its methods are
- * asynchronous only to load libraries: await each before the next. They throw a `Failure` if the input as a whole
+ * asynchronous to load libraries and to wait for `emit`: await each before the next. They throw a `Failure` if the input as a whole
  * cannot be read.
  */
 export class Reader {
@@ -54,7 +54,7 @@ export class Reader {
     for (let from = 0; from < bytes.length; from += PIECE_BYTES) {
       const piece = bytes.subarray(from, from + PIECE_BYTES);
       if (window.room < piece.length) {
-        this.emitIfAny(true);
+        await this.emitIfAny(true);
         this.reportConsumed();
         window.makeRoom(piece.length);
       }
@@ -65,13 +65,14 @@ export class Reader {
 
   /**
    * Emits the records read so far. Returns true if whole lines are held back by an open quote; a second flush that
-   * finds the same quote open may give up on it.
+   * finds the same quote open may give up on it. The `last` flush is that of a reading that is cut short.
    */
-  async flush(): Promise<boolean> {
+  async flush(last = false): Promise<boolean> {
     const { window } = this;
     const again = this.flushedAt === window.offset + window.at;
     if (again) await this.read(true);
-    this.emitIfAny();
+    this.builder.notes.push(...(this.format?.notes(last) ?? []));
+    await this.emitIfAny();
     const moved = this.flushedAt !== window.offset + window.at;
     this.flushedAt = window.offset + window.at;
     return moved && window.at < window.complete;
@@ -81,13 +82,13 @@ export class Reader {
     const { window, builder } = this;
     window.ended = true;
     await this.read(false);
-    builder.notes.push(...(this.format?.closingNotes() ?? []));
-    this.emitIfAny();
+    builder.notes.push(...(this.format?.notes(true) ?? []));
+    await this.emitIfAny();
   }
 
   private async read(impatient: boolean): Promise<void> {
     const { builder } = this;
-    while ((await this.readOnce(impatient)) && builder.count === builder.limit) this.emit(true);
+    while ((await this.readOnce(impatient)) && builder.count === builder.limit) await this.emit(true);
   }
 
   /** Reads until the batch is at its limit or more bytes are needed. False if nothing can be read yet. */
@@ -127,14 +128,14 @@ export class Reader {
     return !this.dropping;
   }
 
-  private emitIfAny(backlog = false): void {
-    if (this.builder.count > 0 || this.builder.notes.length > 0) this.emit(backlog);
+  private async emitIfAny(backlog = false): Promise<void> {
+    if (this.builder.count > 0 || this.builder.notes.length > 0) await this.emit(backlog);
   }
 
-  private emit(backlog: boolean): void {
+  private async emit(backlog: boolean): Promise<void> {
     this.reportConsumed();
     this.records += this.builder.count;
-    this.options.emit(this.builder.build(backlog));
+    await this.options.emit(this.builder.build(backlog));
     this.builder.begin();
     this.limitBatch();
   }

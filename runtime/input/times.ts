@@ -4,13 +4,14 @@ import { MISSING } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
 import type * as Calendar from './calendar.ts';
 import { NotLoaded, Unreadable } from './faults.ts';
+import type { TimeSource } from './plan.ts';
 
 /** Where the time is looked for, in this order, unless the policy or the user names its field. */
 export const TIME_NAMES = ['ts', 'time', 'timestamp', '@timestamp'];
 
 export const NO_TIME =
   `found no ${TIME_NAMES.join(', ')} or other single field with a time; ` +
-  'name it with --time or "time from", or use the wall clock with --time arrival';
+  'name it with --time, or use the wall clock with --time arrival';
 
 export const arrivalTime = (): number => Date.now() * 1000;
 
@@ -31,11 +32,8 @@ const LONGEST_TIME = 80;
 /** Dates that would pass for epoch numbers of the 1970s, and what to do about each. */
 const DATES_AS_NUMBERS: readonly (readonly [RegExp, string])[] = [
   [/^[34]\d{4}(?:[.,]\d+)?$/, "a spreadsheet's count of days; save the column as yyyy-mm-dd hh:mm:ss"],
-  [/^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$/, 'a date; if so, write: time from NAME format "yyyyMMdd"'],
-  [
-    /^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d$/,
-    'a date; if so, write: time from NAME format "yyyyMMddHHmm"',
-  ],
+  [/^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d$/, 'a date; if so, write: FORMAT "yyyyMMdd"'],
+  [/^(?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d$/, 'a date; if so, write: FORMAT "yyyyMMddHHmm"'],
 ];
 
 /** The format that says that times are epoch numbers, whatever they look like. */
@@ -74,9 +72,13 @@ export class TimeReader {
   /** Whether the first time is still to come, and has to show that numbers are epoch numbers. */
   private wary: boolean;
 
-  constructor(format: string | null) {
+  /** What comes before a format where the user states one. */
+  private readonly stating: string;
+
+  constructor(format: string | null, { formatIn, optional }: Partial<TimeSource> = {}) {
+    this.stating = formatIn === 'option' ? '--time-format' : 'time from NAME format';
     this.format = format === EPOCH_FORMAT ? null : format;
-    this.wary = format === null;
+    this.wary = format === null && !optional;
   }
 
   /** Throws a `Failure`, since the other times of the input would be misread like its first. */
@@ -85,8 +87,8 @@ export class TimeReader {
     this.wary = text === '';
     if (guess === undefined) return;
     throw new Failure(
-      `the time ${text} is in the 1970s as an epoch number, and looks like ${guess}\n` +
-        `  if it is an epoch number, write: time from NAME format "${EPOCH_FORMAT}"`,
+      `the time ${text} is in the 1970s as an epoch number, and looks like ${guess.replace('FORMAT', this.stating)}\n` +
+        `  if it is an epoch number, write: ${this.stating} "${EPOCH_FORMAT}"`,
     );
   }
 
@@ -108,7 +110,7 @@ export class TimeReader {
     if (time === undefined) {
       throw new Unreadable(
         this.format === null
-          ? `the time is not ${TIME_FORMS}, nor another known form; state its form with: time from NAME format "..."`
+          ? `the time is not ${TIME_FORMS}, nor another known form; state its form with: ${this.stating} "..."`
           : `the time does not fit the format "${this.format}", in the years 1700 to 2249`,
       );
     }
@@ -128,7 +130,7 @@ export class TimeReader {
     if (time !== undefined && this.inDoubt && Number(first) !== Number(second)) {
       throw new Unreadable(
         'the date is ambiguous: the day or the month may come first; ' +
-          'state the order, as in: time from NAME format "dd/MM/yyyy HH:mm:ss"',
+          `state the order, as in: ${this.stating} "dd/MM/yyyy HH:mm:ss"`,
       );
     }
     return time;

@@ -79,7 +79,7 @@ async function readOn(worker: Worker, job: Job, take: Take): Promise<void> {
       if ('done' in message) return;
       if ('failed' in message) throw revived(message);
       const rows = (pool[turn] = message.batch.rows ?? pool[turn]);
-      take({ ...message.batch, rows }, message.fingerprint);
+      await take({ ...message.batch, rows }, message.fingerprint);
       const taken = (Atomics.add(counters, TAKEN, 1) + 1) | 0;
       if (taken === Atomics.load(counters, WAKE_AT)) Atomics.notify(counters, TAKEN);
     }

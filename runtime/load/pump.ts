@@ -11,10 +11,12 @@ export interface Job {
   readonly plan: ReadPlan;
   readonly every?: number;
   readonly resume?: Place;
+  /** Saves the time that fingerprints take. */
+  readonly withoutFingerprints?: boolean;
 }
 
-/** A named file's batches come with the fingerprint of its bytes up to their end. */
-export type Take = (batch: Batch, fingerprint: Fingerprint | undefined) => void;
+/** A named file's batches come with the fingerprint of its bytes up to their end. A promise holds back the next. */
+export type Take = (batch: Batch, fingerprint: Fingerprint | undefined) => void | Promise<void>;
 
 /** On a live stream, a record waits this long for others to share its batch. */
 const LINGER_MS = 10;
@@ -24,7 +26,9 @@ export async function pump(job: Job, take: Take, signal: AbortSignal, memory?: M
   const { origin, plan, every, resume } = job;
   const live = origin.kind === 'pipe' || origin.kind === 'terminal';
   const fingerprinter =
-    origin.kind === 'named file' ? new (await import('./fingerprint.ts')).Fingerprinter() : undefined;
+    origin.kind === 'named file' && !job.withoutFingerprints
+      ? new (await import('./fingerprint.ts')).Fingerprinter()
+      : undefined;
   let flushAt: number | undefined;
   const reader = new Reader(plan, {
     every,
@@ -33,7 +37,7 @@ export async function pump(job: Job, take: Take, signal: AbortSignal, memory?: M
     consumed: (bytes) => fingerprinter?.add(bytes),
     emit(batch) {
       flushAt = undefined;
-      take(batch, fingerprinter?.value);
+      return take(batch, fingerprinter?.value);
     },
   });
 
@@ -59,7 +63,7 @@ export async function pump(job: Job, take: Take, signal: AbortSignal, memory?: M
       await reader.push(chunk);
       if (live) flushAt ??= performance.now() + LINGER_MS;
     }
-    await (failure || signal.aborted ? reader.flush() : reader.end());
+    await (failure || signal.aborted ? reader.flush(!failure) : reader.end());
     if (failure) throw failure.error;
   } finally {
     // Not awaited: a read may be pending, which only the caller's abort will end.

@@ -2,9 +2,10 @@
 import type { FieldType } from '../../../compiler/policy.ts';
 import { toInteger } from '../../../compiler/values/number.ts';
 import { nearest } from '../../../grammar/diagnostics.ts';
+import { didYouMean } from '../absent.ts';
 import { listed } from '../faults.ts';
 import { flatName, spelled } from '../paths.ts';
-import type { PlannedField, ReadPlan } from '../plan.ts';
+import { hasOptionalTime, isWholeRecord, type PlannedField, type ReadPlan } from '../plan.ts';
 import { isDateAlone, isTimeOfDay, looksLikeTime, NO_TIME, TIME_NAMES } from '../times.ts';
 import { looksLikeNumber } from './numbers.ts';
 
@@ -13,7 +14,8 @@ export type Use =
   | { readonly kind: 'seq' }
   /** Where a column holds only the time of day, `date` is the column with the rest. */
   | { readonly kind: 'time'; readonly target: number; readonly date?: number }
-  | { readonly kind: FieldType; readonly target: number; readonly field: number };
+  /** `numeric` is `any` where every numeric cell is a number. */
+  | { readonly kind: FieldType | 'numeric'; readonly target: number; readonly field: number };
 
 export const needsDate = (use: Use): use is Use & { date: number } => use.kind === 'time' && use.date !== undefined;
 
@@ -33,9 +35,9 @@ const TIME_OF_DAY_NAME = /^(?:time|hour|time.of.day)$/;
 
 export const folded = (name: string): string => name.trim().normalize('NFC').toLowerCase();
 
-/** The columns of CSV without a header. Undefined where several streams leave that open. */
-export function defaultNames({ targets, numbered }: ReadPlan): string[] | undefined {
-  if (targets.length > 1) return undefined;
+/** The columns of CSV without a header. Undefined where a query or several streams leave that open. */
+export function defaultNames({ targets, numbered, declared }: ReadPlan): string[] | undefined {
+  if (targets.length > 1 || !declared) return undefined;
   const [{ time, fields }] = targets;
   return [
     ...(numbered ? ['seq'] : []),
@@ -74,11 +76,16 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
   const lacking: PlannedField[] = [];
   plan.targets.forEach(({ fields }, target) => {
     fields.forEach((field, index) => {
+      if (isWholeRecord(field)) return;
       const name = flatName(field.path);
       const column = find(name);
-      if (column >= 0) use(column, { kind: field.type, target, field: index }, field.optional);
+      if (column >= 0)
+        use(column, { kind: field.numeric ? 'numeric' : field.type, target, field: index }, field.optional);
       if (field.preset !== null) {
         if (column >= 0) notes.add(`the input has its own "${name}", so --set ${field.name} is not used`);
+      } else if (column < 0 && field.type === 'any') {
+        const close = nearest(name, names);
+        notes.add(`there is no column "${name}"${didYouMean(close === undefined ? undefined : [close])}`);
       } else if (column < 0 && field.optional) notes.add(`there is no column "${name}", so ${field.name} is NULL`);
       else if (column < 0) lacking.push(field);
     });
@@ -108,7 +115,7 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
   if (untimed.length > 0) {
     const likely = example ? spare.filter((column) => looksLikeTime(example[column])) : [];
     if (likely.length === 1) for (const target of untimed) useAsTime(likely[0], target, true);
-    else problems.push(NO_TIME);
+    else if (untimed.some((target) => !hasOptionalTime(plan.targets[target]))) problems.push(NO_TIME);
   }
 
   const unused = spare.filter((column) => uses[column].length === 0);

@@ -1,13 +1,14 @@
-import { UNUSABLE } from '../../engine/events.ts';
+import { MISSING, UNUSABLE } from '../../engine/events.ts';
 import { Failure } from '../../errors.ts';
 import { toSeq } from '../builder.ts';
 import { countLineEnds, decode, isDamaged } from '../bytes.ts';
 import { MAX_RECORD_BYTES, NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
 import type { Format, Reading } from '../format.ts';
+import { hasOptionalTime, isWholeRecord } from '../plan.ts';
 import { arrivalTime, TimeReader } from '../times.ts';
 import { folded, matchColumns, needsDate, type Use } from './columns.ts';
 import { findLayout, fits, type Layout, type Search } from './layout.ts';
-import { MarkSurvey, plainNumber, type Notation } from './numbers.ts';
+import { MarkSurvey, plainNumber, untypedValue, type Notation } from './numbers.ts';
 import { findRecord, isEmptyRecord, sampleRecords, splitRecord } from './records.ts';
 import { generateScanner } from './scanner.ts';
 
@@ -33,6 +34,7 @@ const withDate = (cell: string, use: Use, record: readonly string[]): string =>
 class Csv implements Format {
   private readonly times: readonly TimeReader[];
   private readonly notation: Notation;
+  private readonly wholeRecords: readonly { readonly target: number; readonly field: number }[];
   private readonly scan: () => void;
   /** While a quote is open: the offset in the input to wait for before looking for its end again. */
   private retryAt = 0;
@@ -51,8 +53,13 @@ class Csv implements Format {
       window.passLineEnd(layout.header.end);
     }
     builder.notes.push(...layout.notes);
-    this.times = plan.targets.map(({ time }) => new TimeReader(time === 'arrival' ? null : time.format));
+    this.times = plan.targets.map(({ time }) =>
+      time === 'arrival' ? new TimeReader(null) : new TimeReader(time.format, time),
+    );
     this.notation = this.survey();
+    this.wholeRecords = plan.targets.flatMap(({ fields }, target) =>
+      fields.flatMap((wanted, field) => (isWholeRecord(wanted) ? { target, field } : [])),
+    );
     this.scan = generateScanner(reading, layout, this.notation, {
       convert: (row, column, from, to) => {
         builder.count = row;
@@ -67,32 +74,33 @@ class Csv implements Format {
     const { window } = this.reading;
     const { delimiter, uses } = this.layout;
     const marks = new MarkSurvey();
+    const semicolons = delimiter === ';'.charCodeAt(0);
     let records = 0;
     const to = Math.min(window.complete, window.at + SURVEYED_BYTES);
     for (const { cells } of sampleRecords(window, window.at, to, delimiter)) {
       cells.slice(0, uses.length).forEach((cell, column) => {
         for (const use of uses[column]) {
           if (use.kind === 'time') this.times[use.target].survey(withDate(cell, use, cells));
-          else if (use.kind !== 'text') marks.add(cell);
+          else if (use.kind !== 'text' && (use.kind !== 'any' || semicolons)) marks.add(cell);
         }
       });
       if (++records >= SURVEYED_RECORDS && !marks.inDoubt && !this.times.some(({ inDoubt }) => inDoubt)) break;
     }
-    return { mark: marks.mark, currency: marks.currency, semicolons: delimiter === ';'.charCodeAt(0) };
+    return { mark: marks.mark, currency: marks.currency, semicolons };
   }
 
   read(impatient: boolean): void {
     const { window, builder } = this.reading;
     const first = builder.count;
     try {
-      do this.scan();
+      do if (this.wholeRecords.length === 0) this.scan();
       while (builder.count < builder.limit && window.nextLine() && this.readRecord(impatient));
     } finally {
       this.fillAbsentColumns(first);
     }
   }
 
-  closingNotes(): string[] {
+  notes(): string[] {
     return [];
   }
 
@@ -155,12 +163,25 @@ class Csv implements Format {
         if (as.length > 0 && isDamaged(cell, window.bytes, window.at, end)) throw new Unreadable(NOT_UTF8);
         this.convert(column, cell, cells);
       });
+      for (const { target, field } of this.wholeRecords) builder.setJson(target, field, this.asJson(cells, end));
       builder.closeRecord(end);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       this.refuseOtherHeader(cells);
       this.refuse(end, error.reason);
     }
+  }
+
+  private asJson(cells: readonly string[], end: number): string {
+    const { window } = this.reading;
+    const members = this.layout.names.flatMap((name, column) => {
+      const value = untypedValue(cells[column] ?? '', this.notation, false);
+      const json = typeof value === 'string' ? JSON.stringify(value) : String(value);
+      return name === '' ? [] : `${JSON.stringify(name)}:${json}`;
+    });
+    const json = `{${members.join(',')}}`;
+    if (isDamaged(json, window.bytes, window.at, end)) throw new Unreadable(NOT_UTF8);
+    return json;
   }
 
   /** Files that were joined repeat their header. */
@@ -200,6 +221,8 @@ class Csv implements Format {
       if (use.kind === 'seq') builder.setSeq(plainNumber(cell, this.notation, true));
       else if (use.kind === 'time')
         builder.setTime(use.target, this.timeOf(column, use.target, withDate(cell, use, record)));
+      else if (use.kind === 'any' || use.kind === 'numeric')
+        builder.setField(use.target, use.field, 'any', untypedValue(cell, this.notation, use.kind === 'numeric'));
       else {
         const value = use.kind === 'text' ? cell : plainNumber(cell, this.notation, use.kind === 'integer');
         builder.setField(use.target, use.field, use.kind, cell === '' ? null : value);
@@ -212,6 +235,7 @@ class Csv implements Format {
     try {
       return this.times[target].read(text);
     } catch (error) {
+      if (error instanceof Unreadable && hasOptionalTime(this.reading.plan.targets[target])) return MISSING;
       const readers = this.layout.uses[column].filter(({ kind }) => kind === 'time').length;
       if (error instanceof Unreadable && readers < this.times.length) return UNUSABLE;
       throw error;
@@ -243,12 +267,17 @@ class Csv implements Format {
     return cell !== '' && !/^[\d-]/.test(cell) && folded(cell) === folded(this.layout.names[column]);
   }
 
+  private mayBeNumber(text: string): boolean {
+    return /^-?[\d.]+,\d+$/.test(text) || typeof untypedValue(text, this.notation, false) !== 'string';
+  }
+
   private learn(from: number, to: number): number {
     const { window, builder } = this.reading;
     const text = this.cellText(from, to);
     if (
       !text ||
       text.includes('\0') ||
+      (!this.reading.plan.declared && this.mayBeNumber(text)) ||
       this.layout.names.some((name) => name.length === text.length && folded(name) === folded(text))
     )
       return -1;
@@ -263,10 +292,13 @@ class Csv implements Format {
     const now = arrivalTime();
     plan.targets.forEach(({ time, fields }, target) => {
       const cells = builder.rows.cells[target];
-      if (time === 'arrival')
-        for (let row = first; row < builder.count; row++) cells[row * builder.widths[target]] = now;
-      fields.forEach(({ type, preset }, field) => {
+      if (!this.layout.uses.some((uses) => uses.some((use) => use.kind === 'time' && use.target === target))) {
+        const stamp = time === 'arrival' ? now : MISSING;
+        for (let row = first; row < builder.count; row++) cells[row * builder.widths[target]] = stamp;
+      }
+      fields.forEach(({ type, preset, path }, field) => {
         if (
+          path.length === 0 ||
           this.layout.uses.some((uses) =>
             uses.some((use) => 'field' in use && use.target === target && use.field === field),
           )

@@ -57,7 +57,21 @@ export function findLayout(reading: Reading, search: Search): Layout | undefined
   // A title can look like a header, so one without a known name needs more rows under it to be sure.
   const sure = rowsUnderBest >= (best?.named ? 1 : 2);
   if (search.before !== undefined || !(search.last || sure)) return undefined;
+  const table = best || plan.declared ? undefined : tableOfWords(reading, candidates);
+  if (table) return table;
   throw refusal(reading, best, order);
+}
+
+/** With no number and no known name to go by, the header is the first record that is as wide as those after it. */
+function tableOfWords({ plan }: Reading, candidates: readonly Candidate[]): Layout | undefined {
+  const header = candidates.find(
+    ({ cells, following }) =>
+      (cells.length > 1 || plan.format === 'csv') &&
+      !cells.some(isDatum) &&
+      following.every(({ length }) => length === cells.length),
+  );
+  const columns = header && matchColumns(plan, header.cells, header.following.at(0));
+  return columns && !columns.problem ? { ...columns, delimiter: header.delimiter, header } : undefined;
 }
 
 const isDatum = (cell: string): boolean => parseNumber(cell) !== undefined || looksLikeTime(cell);
@@ -112,11 +126,13 @@ function statedLayout(
     events.find(({ cells }) => cells.length === names.length) ?? events.find(({ cells }) => cells.length > 1);
   if (!example && !last) return undefined;
   const columns = matchColumns(plan, names, example?.cells);
-  if (columns.problem) throw new Failure(`--columns does not fit the policy: ${columns.problem}`);
+  if (columns.problem) throw new Failure(`--columns does not fit ${askerOf(plan)}: ${columns.problem}`);
   return { ...columns, delimiter: (example ?? candidates.at(0))?.delimiter ?? DELIMITERS[0], header: null };
 }
 
-function refusal({ window }: Reading, best: Layout | undefined, order: readonly string[] | undefined): Failure {
+const askerOf = ({ declared }: Reading['plan']): string => (declared ? 'the policy' : 'the query');
+
+function refusal({ window, plan }: Reading, best: Layout | undefined, order: readonly string[] | undefined): Failure {
   const { bytes } = window;
   const opening = decode(bytes, window.at, window.complete);
   const [firstLine] = /^.*\S.*$/m.exec(opening.slice(0, 4096)) ?? [''];
@@ -128,11 +144,11 @@ function refusal({ window }: Reading, best: Layout | undefined, order: readonly 
     const damaged = isDamaged(decode(bytes, start, end), bytes, start, end);
     const line = window.line + countLineEnds(bytes, window.at, start);
     return new Failure(
-      `line ${line}: the header does not fit the policy:\n  ${best.problem}${damaged ? `\n  ${NOT_UTF8}` : ''}`,
+      `line ${line}: the header does not fit ${askerOf(plan)}:\n  ${best.problem}${damaged ? `\n  ${NOT_UTF8}` : ''}`,
     );
   }
   return new Failure(
-    `found neither JSON lines nor a CSV header with the policy's fields; the input starts: ${excerpt(firstLine)}\n  ` +
+    `found neither JSON lines nor a CSV header with ${askerOf(plan)}'s fields; the input starts: ${excerpt(firstLine)}\n  ` +
       (order
         ? `without a header the columns must be ${order.join(',')}; name others with --columns`
         : 'without a header, name the columns with --columns'),

@@ -1,4 +1,5 @@
 // Numbers as spreadsheets write them: with a decimal comma, marks between the thousands, or as money.
+import { LARGEST_REAL, parseNumber } from '../../../compiler/values/number.ts';
 import { Unreadable } from '../faults.ts';
 
 export type DecimalMark = '.' | ',';
@@ -82,4 +83,17 @@ export function plainNumber(cell: string, { mark, currency, semicolons }: Notati
     chosen = mark ?? written;
   }
   return chosen === '.' ? text.replace(/[, '’]/g, '') : text.replace(/[. '’]/g, '').replace(',', '.');
+}
+
+export const decimalMark = ({ mark, semicolons }: Notation): DecimalMark => mark ?? (semicolons ? ',' : '.');
+
+/** A cell without a type is a number where that loses nothing of its spelling, or where it is `numeric` anyway. */
+export function untypedValue(cell: string, notation: Notation, numeric: boolean): string | number | bigint | null {
+  if (cell === '') return null;
+  const localised = decimalMark(notation) === ',' && /^-?[\d.]+,\d+$/.test(cell);
+  const number = parseNumber(numeric || localised ? plainNumber(cell, notation, false) : cell);
+  if (number === undefined || Math.abs(Number(number)) > LARGEST_REAL) return cell;
+  if (numeric || localised) return number;
+  const keepsDigits = typeof number === 'bigint' || Number.isSafeInteger(number) || /[.e]/.test(cell);
+  return String(number) === cell && keepsDigits && !(cell.includes('.') && notation.mark === ',') ? number : cell;
 }

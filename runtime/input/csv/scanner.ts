@@ -1,5 +1,6 @@
 // The fast way to read CSV: straight-line code for one layout, from bytes to cells. It stops at any record that is not
 // plain, and hands any cell that is not plain to the general conversion. Only numbers are written into the code.
+import { TEXT_UNIT } from '../../../compiler/emit-js/contract.ts';
 import { epochToTime } from '../../../compiler/values/time.ts';
 import { evaluate } from '../../engine/evaluate.ts';
 import { CR, LF, QUOTE, SPACE } from '../bytes.ts';
@@ -8,7 +9,7 @@ import type { Reading } from '../format.ts';
 import { needsDate, type Use } from './columns.ts';
 import { IsoScanner } from './iso-time.ts';
 import type { Layout } from './layout.ts';
-import type { Notation } from './numbers.ts';
+import { decimalMark, type Notation } from './numbers.ts';
 
 /** What the scanner asks of the general reader. The bytes are one whole cell, with its quotes. */
 export interface Fallback {
@@ -115,6 +116,12 @@ const GATHER_DIGITS = `
     break;
   }`;
 
+/** After a number from `sign` on. Up to 15 digits come back from a double as they were, but for spare zeros. */
+const SPELLED_AS_PRINTED = `
+  const isWhole = number === Math.floor(number);
+  if (at - first > 15 || (bytes[first] === ${ZERO} && (isWhole ? at - sign > 1 : Math.abs(number) >= 1 || bytes[first + 1] === ${ZERO}))) break plain;
+  if (isWhole ? at !== wholeEnd : bytes[at - 1] === ${ZERO} || Math.abs(number) < 1e-6) break plain;`;
+
 /** Each piece of code starts with `at` on a cell, and ends with `at` just past it and `byte` holding what is there. */
 class ScannerCode {
   private readonly endsCell: string;
@@ -150,24 +157,41 @@ class ScannerCode {
   /** Reads a cell for uses of one kind, or breaks out of `plain`. */
   private attempt(uses: readonly Use[]): string {
     const store = (value: string): string => uses.map((use) => `${this.place(use)} = ${value};`).join(' ');
+    const mark = decimalMark(this.notation).charCodeAt(0);
     switch (uses[0].kind) {
       case 'text':
+        return `${this.text()} ${store('text')}`;
+      case 'any':
         return `
-          ${this.passCell()}
-          let text = at === from ? -1 : texts.find(view, from, at);
-          if (text < 0 && (text = learn(from, at)) < 0) break plain;
-          ${store('text')}`;
+          untyped: {
+            notNumber: {
+              ${this.inQuotes(`const sign = at; ${this.signed(mark)} ${SPELLED_AS_PRINTED}`).replaceAll('break plain', 'break notNumber')}
+              ${store('number')}
+              break untyped;
+            }
+            at = from;
+            ${this.text()} ${store(`(text + 1) * ${TEXT_UNIT}`)}
+          }`;
       case 'seq':
         return `${this.inQuotes(this.digits(null))} ${store('number')}`;
       case 'integer':
         return `${this.inQuotes(this.signed(null))} ${store('number')}`;
       case 'real':
-        return `${this.inQuotes(this.signed((this.notation.mark ?? (this.notation.semicolons ? ',' : '.')).charCodeAt(0)))} ${store('number')}`;
+      case 'numeric':
+        return `${this.inQuotes(this.signed(mark))} ${store('number')}`;
       case 'time':
         return uses.some((use) => needsDate(use) || this.hasFormat(use))
           ? 'break plain;'
           : `${this.inQuotes(this.time())} ${store('time')}`;
     }
+  }
+
+  /** Declares `text`. */
+  private text(): string {
+    return `
+      ${this.passCell()}
+      let text = at === from ? -1 : texts.find(view, from, at);
+      if (text < 0 && (text = learn(from, at)) < 0) break plain;`;
   }
 
   private hasFormat(use: Use): boolean {
@@ -224,6 +248,7 @@ class ScannerCode {
       ${checkExact}`;
     if (mark === null) return whole;
     return `${whole}
+      const wholeEnd = at;
       if (byte === ${mark}${mark === this.delimiter ? ' && quoted' : ''}) {
         const point = ++at;
         byte = bytes[at];

@@ -1,0 +1,53 @@
+// What to say of a field that the input does not have.
+import { nearest } from '../../grammar/diagnostics.ts';
+import type { Path } from '../../grammar/syntax.ts';
+import { excerpt } from './faults.ts';
+import { flatName, spelled } from './paths.ts';
+import type { PlannedField } from './plan.ts';
+
+const MAX_NAMES = 2000;
+const MAX_DEPTH = 8;
+
+/** The values in a record that are not objects, with their paths. */
+export function* leaves(value: unknown, path: Path = []): Generator<[Path, unknown]> {
+  if (typeof value !== 'object' || value === null || Array.isArray(value) || path.length === MAX_DEPTH)
+    yield [path, value];
+  else for (const [name, inner] of Object.entries(value)) yield* leaves(inner, [...path, name]);
+}
+
+/** The paths of some records, to suggest one for a path that never comes. */
+export class NamesSeen {
+  private readonly paths = new Map<string, Path>();
+
+  add(record: object): void {
+    for (const [path] of leaves(record)) {
+      if (this.paths.size === MAX_NAMES) return;
+      if (path.length > 0) this.paths.set(flatName(path), path);
+    }
+  }
+
+  /** A path that ends in the same name, or else one with a similar name. */
+  nearest(path: Path): Path | undefined {
+    const name = flatName(path);
+    const names = [...this.paths.keys()];
+    const close = names.find((seen) => seen.endsWith(`.${name}`)) ?? nearest(name, names);
+    return close === undefined ? undefined : this.paths.get(close);
+  }
+}
+
+const spelledPath = (path: Path): string => path.map((step) => spelled(String(step))).join('.');
+
+/** For a query, which names paths and declares nothing. */
+export const didYouMean = (close: Path | undefined): string =>
+  close ? `; did you mean ${excerpt(spelledPath(close))}?` : '';
+
+/** Undefined where the field's absence is nothing to speak of. */
+export function describeAbsent(field: PlannedField, close: Path | undefined): string | undefined {
+  const name = flatName(field.path);
+  if (field.preset !== null) return undefined;
+  if (field.type === 'any') return `no line had "${name}"${didYouMean(close)}`;
+  const lack = `no line had the ${field.role} "${name}"`;
+  if (!close) return field.optional ? undefined : lack;
+  const declaration = `${field.role} ${field.name} ${field.type} from ${spelledPath(close)}`;
+  return `${lack}; if "${flatName(close)}" is meant, write: ${declaration}`;
+}
