@@ -15,7 +15,7 @@ import peggy from 'peggy';
 const { values: flags } = parseArgs({ options: { release: { type: 'boolean' }, bench: { type: 'boolean' } } });
 process.chdir(dirname(fileURLToPath(import.meta.url)));
 
-const BENCH_PROGRAMS = ['main', 'insert', 'lookup', 'peak-memory'];
+const BENCH_PROGRAMS = ['main', 'insert', 'lookup', 'peak-memory', 'parse'];
 
 /** These are large, so they stay out of the programs and load when they are needed. */
 const SELDOM_USED = ['@exodus/bytes', 'lossless-json', 'luxon', 'string-width'];

@@ -1,28 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { TRADES_A_DAY, tradesCsv, type Market } from '../runtime/demo/trades.ts';
-import { DUCKDB, checkAgainstDuckdb, checkMinutes, expectSame, select } from './checks.ts';
-import { median, node, race, run, type Finished, type RunOptions } from './measure.ts';
-import { CLI, POLICY, freshFile, inProject, tradesFile } from './workspace.ts';
-
-export interface Figure {
-  readonly label: string;
-  readonly value: number;
-  readonly unit: string;
-  readonly better: 'lower' | 'higher';
-  readonly must: number;
-  readonly goal: number;
-  readonly detail: string;
-}
-
-export interface Settings {
-  readonly runs: number;
-  /** How many trades go through triggers. */
-  readonly trades: number;
-}
-
-type Benchmark = (settings: Settings) => Promise<Figure[]>;
+import { checkAgainstDuckdb, checkMinutes, expectSame, select } from './checks.ts';
+import { seconds, type Benchmark } from './figure.ts';
+import { WATCH_MEMORY, median, megabytesIn, node, race, run, type Finished, type RunOptions } from './measure.ts';
+import { peer } from './peers.ts';
+import { TAILQ_BENCHMARKS } from './tailq.ts';
+import { CLI, POLICY, built, freshFile, inProject, tradesFile } from './workspace.ts';
 
 const DAY: Market = { trades: TRADES_A_DAY };
 const TEN_DAYS: Market = { trades: 10 * TRADES_A_DAY };
@@ -30,8 +14,6 @@ const KEYS = 100_000;
 const TRANSACTION = 10_000;
 
 const BASELINE = inProject('bench/plain-triggers.sql');
-const built = (name: string): string => inProject(`bench/dist/${name}.js`);
-const seconds = (value: number): string => `${value.toFixed(2)} s`;
 
 type Written = Finished & { readonly file: string };
 
@@ -65,14 +47,12 @@ function side(once: () => Promise<Written>, timeOf = (done: Written): number => 
 
 const againstDuckdb: Benchmark = async ({ runs }) => {
   const csv = await tradesFile(DAY);
-  await run(DUCKDB, ['-version']).catch(() => {
-    throw new Error(`cannot run "${DUCKDB}"; put DuckDB's CLI on PATH, or its path in DUCKDB`);
-  });
+  const duckdb = await peer('DUCKDB');
   const ours = side(() => put(csv));
   const theirs = side(async () => {
     const file = freshFile('trades.duckdb');
     const options = { stdin: inProject('bench/duckdb.sql'), cwd: dirname(csv) };
-    return { file, ...(await run(DUCKDB, ['-no-init', '-bail', file], options)) };
+    return { file, ...(await run(duckdb, ['-no-init', '-bail', file], options)) };
   });
   const [putTime, duckdbTime] = await race(runs, ours.time, theirs.time);
   await checkAgainstDuckdb(ours.file, theirs.file);
@@ -121,9 +101,9 @@ function triggers(
 }
 
 async function peakMegabytes(stdin: RunOptions['stdin'], { trades }: Market): Promise<number> {
-  const { file, stderr } = await put(stdin, [], ['--import', pathToFileURL(built('peak-memory')).href]);
+  const { file, stderr } = await put(stdin, [], WATCH_MEMORY);
   expectSame('put did not count every trade', [[trades]], select(file, 'SELECT value FROM trades_total'));
-  return Number(/peak bytes (\d+)/.exec(stderr)![1]) / 1e6;
+  return megabytesIn(stderr);
 }
 
 const memory: Benchmark = async ({ runs }) => {
@@ -159,4 +139,5 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   autocommit: triggers('triggers, autocommit', undefined, 1, 2, 3),
   memory,
   read: lookup,
+  ...TAILQ_BENCHMARKS,
 };

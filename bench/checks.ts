@@ -4,8 +4,7 @@ import { mismatch, type Rows } from '../runtime/demo/mismatch.ts';
 import { MINUTES_SQL, recountMinutes } from '../runtime/demo/recount.ts';
 import { generateTrades, type Market } from '../runtime/demo/trades.ts';
 import { run } from './measure.ts';
-
-export const DUCKDB = process.env.DUCKDB || 'duckdb';
+import { peer } from './peers.ts';
 
 const BASELINE_MINUTES_SQL = `SELECT start, symbol, n, price_a, price_hi, price_lo, price_z, size_s, notional_s
   FROM candle WHERE len = 60 ORDER BY start, symbol`;
@@ -48,7 +47,7 @@ export function checkMinutes(file: string, market: Market, schema: 'policy' | 'b
 
 export async function checkAgainstDuckdb(file: string, duckdbFile: string): Promise<void> {
   for (const [ours, theirs = ours] of AGAINST_DUCKDB) {
-    const { stdout } = await run(DUCKDB, ['-no-init', '-json', duckdbFile, theirs]);
+    const { stdout } = await run(await peer('DUCKDB'), ['-no-init', '-json', duckdbFile, theirs]);
     const expected = (JSON.parse(stdout) as object[]).map((row) => Object.values(row));
     expectSame(`DuckDB and put differ on ${theirs}`, expected, select(file, ours));
   }

@@ -1,13 +1,16 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
-import { BENCHMARKS, type Figure, type Settings } from './benchmarks.ts';
+import { BENCHMARKS } from './benchmarks.ts';
+import type { Figure, Settings } from './figure.ts';
 
 const NAMES = Object.keys(BENCHMARKS);
-const USAGE = `Usage: npm run bench -- [--runs 5] [--trades 200000] [${NAMES.join('] [')}]`;
+const USAGE = `Usage: npm run bench -- [--runs 5] [--trades 200000] [--lines 1000000] [${NAMES.join('] [')}]`;
+
+const count = (otherwise: number) => ({ type: 'string', default: String(otherwise) }) as const;
 
 function readArguments(): Settings & { chosen: string[] } {
   try {
-    const options = { runs: { type: 'string', default: '5' }, trades: { type: 'string', default: '200000' } } as const;
+    const options = { runs: count(5), trades: count(200_000), lines: count(1_000_000) };
     const { values, positionals } = parseArgs({ options, allowPositionals: true });
     const unknown = positionals.find((name) => !NAMES.includes(name));
     if (unknown !== undefined) throw new Error(`There is no benchmark "${unknown}"`);
@@ -17,6 +20,7 @@ function readArguments(): Settings & { chosen: string[] } {
     return {
       runs: Number(values.runs),
       trades: Number(values.trades),
+      lines: Number(values.lines),
       chosen: positionals.length > 0 ? positionals : NAMES,
     };
   } catch (error) {

@@ -14,7 +14,7 @@ export interface Finished {
 
 export interface RunOptions {
   /** A path is redirected, as by `<`; chunks are piped. */
-  readonly stdin?: string | Iterable<Uint8Array>;
+  readonly stdin?: string | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
   readonly cwd?: string;
 }
 
@@ -35,6 +35,10 @@ export async function run(command: string, args: string[], { stdin, cwd }: RunOp
 }
 
 export const node = (args: string[], options?: RunOptions): Promise<Finished> => run(process.execPath, args, options);
+
+/** With these flags for Node, `megabytesIn` finds a process's peak memory in its stderr. */
+export const WATCH_MEMORY = ['--import', new URL('peak-memory.js', import.meta.url).href];
+export const megabytesIn = (stderr: string): number => Number(/peak bytes (\d+)/.exec(stderr)![1]) / 1e6;
 
 export function median(values: readonly number[]): number {
   const sorted = values.toSorted((a, b) => a - b);

@@ -12,6 +12,8 @@ import { jsonLines, type Log } from './log-lines.ts';
 export const inProject = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 
 export const CLI = inProject('dist/precomputing.cjs');
+export const TAILQ = inProject('dist/tailq.cjs');
+export const built = (name: string): string => inProject(`bench/dist/${name}.js`);
 export const POLICY = inProject('policies/trades.precompute');
 
 const CACHE = join(tmpdir(), `precomputing-bench-${userInfo().username}`);
