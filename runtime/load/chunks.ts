@@ -9,6 +9,8 @@ export interface Origin {
   /** A `named file` is read from its start, and a `file` from where it stands. Reading a pipe or terminal closes it. */
   readonly kind: 'named file' | 'file' | 'pipe' | 'terminal';
   readonly encoding?: string;
+  /** The path of a named file whose end is waited at, until the file is rotated. */
+  readonly follow?: string;
 }
 
 const CHUNK_BYTES = 256 * 1024;
@@ -16,8 +18,9 @@ const GZIP_MARK = [0x1f, 0x8b];
 
 /** An abort ends the chunks early, maybe with an error about the bytes that it cut off. */
 export async function openChunks(origin: Origin, signal?: AbortSignal): Promise<Chunks> {
-  const raw =
-    origin.kind === 'pipe' || origin.kind === 'terminal' ? readLive(origin, signal) : readFile(origin, signal);
+  const { fd, kind, follow } = origin;
+  const read = kind === 'pipe' || kind === 'terminal' ? readLive : readFile;
+  const raw = follow ? (await import('./follow.ts')).followFile(fd, follow, signal) : read(origin, signal);
   const [head, chunks] = await peek(raw, (bytes) => bytes.length > (bytes[0] === GZIP_MARK[0] ? 1 : 0));
   const zipped = GZIP_MARK.every((byte, index) => head[index] === byte);
   return toUtf8(zipped ? gunzip(chunks) : chunks, origin.encoding);

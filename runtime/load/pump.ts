@@ -24,7 +24,7 @@ const LINGER_MS = 10;
 /** Feeds one input to a reader. After an abort, the whole records that have been received still come out. */
 export async function pump(job: Job, take: Take, signal: AbortSignal, memory?: Memory): Promise<void> {
   const { origin, plan, every, resume } = job;
-  const live = origin.kind === 'pipe' || origin.kind === 'terminal';
+  const live = origin.kind === 'pipe' || origin.kind === 'terminal' || origin.follow !== undefined;
   const fingerprinter =
     origin.kind === 'named file' && !job.withoutFingerprints
       ? new (await import('./fingerprint.ts')).Fingerprinter()
