@@ -7,11 +7,11 @@ export const FAILED = 1;
 export const WRONG_USAGE = 2;
 
 /** Tells the user what went wrong and sets the exit status. Only a bug gets a stack trace. */
-export async function reportError(error: unknown): Promise<void> {
+export async function reportError(program: string, error: unknown): Promise<void> {
   if (error instanceof OutputEnded) return;
   process.exitCode = error instanceof PolicyError || error instanceof UsageError ? WRONG_USAGE : FAILED;
   if (error instanceof PolicyError) return note(error.message);
-  note(`precomputing: ${await explain(error)}`);
+  note(`${program}: ${await explain(error)}`);
 }
 
 async function explain(error: unknown): Promise<string> {
@@ -23,9 +23,10 @@ async function explain(error: unknown): Promise<string> {
 }
 
 /** A reader that has seen enough, such as `head`, is no failure; a full disk is. */
-export function watchOutput(): void {
+export function watchOutput(program: string): void {
   process.stdout.on('error', (error: SystemError) => {
-    if (error.code !== 'EPIPE') void reportError(new Failure(`cannot write the output: ${describeSystemError(error)}`));
+    if (error.code !== 'EPIPE')
+      void reportError(program, new Failure(`cannot write the output: ${describeSystemError(error)}`));
   });
   process.stderr.on('error', () => {});
 }

@@ -1,5 +1,5 @@
 // Every command's module is loaded here, so each holds only its flags and help, and imports its work when it runs.
-import yargs, { type CommandModule } from 'yargs';
+import type { CommandModule } from 'yargs';
 import manifest from '../../package.json' with { type: 'json' };
 import { advance } from './commands/advance.ts';
 import { compile } from './commands/compile.ts';
@@ -9,46 +9,22 @@ import { get } from './commands/get.ts';
 import { inspect } from './commands/inspect.ts';
 import { put } from './commands/put.ts';
 import { stats } from './commands/stats.ts';
-import { reportError, watchOutput } from './exit.ts';
-import { Usage, wordsToParse } from './usage.ts';
-
-const HELP_WIDTH = 100;
+import { runProgram } from './program.ts';
 
 const commands = [compile, put, get, stats, inspect, advance, diff, demo] as CommandModule[];
 const names = commands.map(({ command }) => String(command).split(' ')[0]);
-const words = wordsToParse(process.argv.slice(2));
 
-const parser = yargs(words);
-const usage = new Usage(parser, words, names);
-parser
-  .scriptName('precomputing')
-  .locale('en')
-  .parserConfiguration({
-    'boolean-negation': false,
-    'dot-notation': false,
-    'parse-numbers': false,
-    'parse-positional-numbers': false,
-  })
-  .usage(`${manifest.description}\n\nUsage: $0 <command> [options]`)
-  .command(commands)
-  .demandCommand(1, `name a command: ${names.join(', ')}`)
-  .example('$0 demo', 'See it work on a generated trading day')
-  .example('$0 put app.db --input app.csv', 'Count events in a file that has a policy')
-  .example('$0 get app.db requests', 'Read an answer')
-  .epilogue(
-    'Exit status: 0 done; 1 failed; 2 wrong usage, policy or query; 3 put finished, but some events were ' +
-      'unreadable or refused.',
-  )
-  .version(manifest.version)
-  .alias('help', 'h')
-  .wrap(Math.min(HELP_WIDTH, process.stdout.columns || HELP_WIDTH))
-  .strict()
-  .middleware((given) => usage.check(given), true)
-  .exitProcess(false)
-  .fail((complaint, error) => {
-    throw error === undefined || error.name === 'YError' ? usage.refusal(complaint) : error;
-  });
-
-watchOutput();
-// A mistake in usage is thrown before yargs has made its promise.
-(async () => parser.parseAsync())().catch(reportError);
+runProgram('precomputing', names, (parser) =>
+  parser
+    .usage(`${manifest.description}\n\nUsage: $0 <command> [options]`)
+    .command(commands)
+    .demandCommand(1, `name a command: ${names.join(', ')}`)
+    .example('$0 demo', 'See it work on a generated trading day')
+    .example('$0 put app.db --input app.csv', 'Count events in a file that has a policy')
+    .example('$0 get app.db requests', 'Read an answer')
+    .epilogue(
+      'Exit status: 0 done; 1 failed; 2 wrong usage, policy or query; 3 put finished, but some events were ' +
+        'unreadable or refused.',
+    )
+    .strict(),
+);

@@ -2,6 +2,8 @@ import type { Argv } from 'yargs';
 
 export const FILE = { type: 'string', demandOption: true, describe: 'A SQLite file with a policy' } as const;
 
+export const text = (describe: string) => ({ type: 'string', requiresArg: true, describe }) as const;
+
 export interface FormatArguments {
   readonly csv?: boolean;
   readonly json?: boolean;

@@ -25,10 +25,11 @@ export class Usage {
   constructor(
     parser: Argv,
     private readonly words: readonly string[],
+    private readonly program: string,
     private readonly commands: readonly string[],
   ) {
     this.parser = parser as unknown as Introspection;
-    this.typedCommand = words.find((word) => !word.startsWith('-'));
+    this.typedCommand = commands.length > 0 ? words.find((word) => !word.startsWith('-')) : undefined;
     this.command = commands.find((name) => name === this.typedCommand);
   }
 
@@ -48,8 +49,8 @@ export class Usage {
     return this.error(this.unknownCommand() ?? this.positionalAsFlag() ?? this.unknownFlag() ?? this.reword(complaint));
   }
 
-  private error(message: string): UsageError {
-    return new UsageError(`${message}\nSee "precomputing ${this.command ? `${this.command} ` : ''}--help".`);
+  error(message: string): UsageError {
+    return new UsageError(`${message}\nSee "${this.program} ${this.command ? `${this.command} ` : ''}--help".`);
   }
 
   private get positionals(): string[] {

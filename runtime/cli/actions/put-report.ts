@@ -1,14 +1,10 @@
-import { counted, grouped, printable } from '../terminal.ts';
-import type { Cause, Tally } from '../../load/tally.ts';
-
-function describe({ input, reason, count, lines, example }: Cause): string[] {
-  const more = count > lines.length ? ` and ${grouped(count - lines.length)} more` : '';
-  return [`  ${input}: ${count === 1 ? 'line' : 'lines'} ${lines.join(', ')}${more}: ${reason}`, `    ${example}`];
-}
+import { counted, printable } from '../terminal.ts';
+import type { Tally } from '../../load/tally.ts';
+import { describeCauses } from '../causes.ts';
 
 /** What a load did, for a terminal. */
 export function report(tally: Tally, file: string): string {
-  const { skipped, missing, notTaken, tooOld, rejected, causes } = tally;
+  const { skipped, missing, notTaken, tooOld, rejected } = tally;
   const were = (count: number): string => `${counted(count, 'event')} ${count === 1 ? 'was' : 'were'}`;
   const lines = [`counted ${counted(tally.counted, 'event')} in ${file}`];
   if (tooOld > 0) lines.push(`${were(tooOld)} too old for every rollup, and counted only in the answers`);
@@ -21,9 +17,7 @@ export function report(tally: Tally, file: string): string {
     lines.push(
       `${counted(rejected, 'line')} could not be used, and ${rejected === 1 ? 'is' : 'are'} kept in _precomputing_rejects:`,
     );
-    lines.push(...causes.flatMap(describe));
-    const unexplained = rejected - causes.reduce((sum, { count }) => sum + count, 0);
-    if (unexplained > 0) lines.push(`  and ${grouped(unexplained)} more`);
+    lines.push(...describeCauses(tally));
   }
   return lines.map(printable).join('\n');
 }

@@ -1,4 +1,3 @@
-import { constants } from 'node:os';
 import { parse } from 'node:path';
 import { isatty } from 'node:tty';
 import { UsageError } from '../../errors.ts';
@@ -6,54 +5,47 @@ import type { Feed } from '../../load/feed.ts';
 import { load } from '../../load/load.ts';
 import { Tally } from '../../load/tally.ts';
 import type { PutArguments } from '../commands/put.ts';
+import { interruptibly } from '../interruption.ts';
 import { readPolicy } from '../policy-file.ts';
 import { note, printable } from '../terminal.ts';
 import { report } from './put-report.ts';
 
 const SOME_UNUSABLE = 3;
-const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
 
 export async function run(given: PutArguments, feed: Feed): Promise<void> {
   const file = fileOf(given);
   if (given['allow-gaps'] && !given.seq) throw new UsageError('--allow-gaps goes with --seq');
   const policy = given.policy === undefined ? undefined : readPolicy(given.policy);
   const tally = new Tally();
-  const aborter = new AbortController();
-  // Only the first signal is caught, so a second one ends the process at once.
-  const interrupt = (signal: NodeJS.Signals): void => {
-    for (const name of SIGNALS) process.off(name, interrupt);
-    aborter.abort(signal);
-  };
-  for (const name of SIGNALS) process.on(name, interrupt);
   let written = false;
   try {
-    await load({
-      ...given,
-      file,
-      policy,
-      feed,
-      tally,
-      inputs: given.input,
-      allowGaps: given['allow-gaps'],
-      columns: given.columns?.split(',').map((name) => name.trim()),
-      set: given.set?.map(splitPreset),
-      signal: aborter.signal,
-      onReady(position) {
-        process.stdout.write(`ready ${position}\n`);
-        if (!given.input && isatty(0)) note('reading events from the terminal; end with Ctrl-D');
-      },
-      onCheckpoint(position) {
-        written = true;
-        process.stdout.write(`ok ${position}\n`);
-      },
-      onNote: (input, text) => note(printable(`${input}: ${text}`)),
-    });
+    await interruptibly((signal) =>
+      load({
+        ...given,
+        file,
+        policy,
+        feed,
+        tally,
+        inputs: given.input,
+        allowGaps: given['allow-gaps'],
+        columns: given.columns?.split(',').map((name) => name.trim()),
+        set: given.set?.map(splitPreset),
+        signal,
+        onReady(position) {
+          process.stdout.write(`ready ${position}\n`);
+          if (!given.input && isatty(0)) note('reading events from the terminal; end with Ctrl-D');
+        },
+        onCheckpoint(position) {
+          written = true;
+          process.stdout.write(`ok ${position}\n`);
+        },
+        onNote: (input, text) => note(printable(`${input}: ${text}`)),
+      }),
+    );
   } finally {
-    for (const name of SIGNALS) process.off(name, interrupt);
     if (written) note(report(tally, file));
   }
-  if (aborter.signal.aborted) process.exitCode = 128 + constants.signals[aborter.signal.reason as NodeJS.Signals];
-  else if (tally.rejected > 0) process.exitCode = SOME_UNUSABLE;
+  if (tally.rejected > 0) process.exitCode ??= SOME_UNUSABLE;
 }
 
 function fileOf({ file, policy }: PutArguments): string {

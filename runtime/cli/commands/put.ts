@@ -2,6 +2,7 @@ import type { CommandModule } from 'yargs';
 import { UsageError } from '../../errors.ts';
 import { startFeed } from '../../load/feed.ts';
 import { STDIN } from '../../load/inputs.ts';
+import { text } from '../options.ts';
 
 export interface PutArguments {
   readonly file?: string;
@@ -19,8 +20,6 @@ export interface PutArguments {
   readonly every?: string;
   readonly sync?: 'full' | 'normal';
 }
-
-const text = (describe: string) => ({ type: 'string', requiresArg: true, describe }) as const;
 
 export const put: CommandModule<object, PutArguments> = {
   command: 'put [file]',

@@ -1,6 +1,4 @@
-import type { Result } from '../../read/read.ts';
-import type { SqlValue } from '../../store/store.ts';
-import { cellText } from './cell.ts';
+import { cellText, isNumber, lineMaker, type Cell, type Row } from './cell.ts';
 
 const FORMULA_START = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
 const NEGATIVE_NUMBER = /^-\d+(?:\.\d+)?$/;
@@ -8,13 +6,16 @@ const NEGATIVE_NUMBER = /^-\d+(?:\.\d+)?$/;
 // Quotes also set empty text apart from NULL, and keep a cell whole where semicolons or tabs divide columns.
 const NEEDS_QUOTES = /^$|^\s|\s$|[",;\t\r\n]/;
 
-function csvCell(value: SqlValue): string {
-  if (typeof value !== 'string') return value === null ? '' : cellText(value);
-  const text = FORMULA_START.test(value) && !NEGATIVE_NUMBER.test(value) ? `'${value}` : value;
+/** Most text is settled by this one test. */
+const PLAIN = /^[\w/][\w/.:-]*$/;
+
+function csvCell(value: Cell): string {
+  if (value === null) return '';
+  const given = cellText(value);
+  if (isNumber(value) || PLAIN.test(given)) return given;
+  const text = FORMULA_START.test(given) && !NEGATIVE_NUMBER.test(given) ? `'${given}` : given;
   return NEEDS_QUOTES.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 }
 
-export function* csvLines({ columns, rows }: Result): Generator<string> {
-  yield columns.map(csvCell).join(',');
-  for (const row of rows) yield row.map(csvCell).join(',');
-}
+export const csvLineMaker = (): ((row: Row) => string) =>
+  lineMaker((value, column) => (column === 0 ? csvCell(value) : `,${csvCell(value)}`));

@@ -1,15 +1,20 @@
-import type { Result } from '../../read/read.ts';
-import type { SqlValue } from '../../store/store.ts';
+import { JsonText } from '../../stream/groups/results.ts';
 import { printable } from '../terminal.ts';
-import { cellText, isNumber } from './cell.ts';
+import { cellText, isNumber, lineMaker, type Cell, type Row, type Rows } from './cell.ts';
 
 /** `printable` writes JSON's own escapes, so the value is unchanged. */
 export const jsonText = (value: unknown): string => printable(JSON.stringify(value));
 
-function jsonCell(value: SqlValue): string {
+const NEEDS_NO_ESCAPES = /^[ !#-[\]-~]*$/;
+
+function jsonCell(value: Cell): string {
   if (value === null) return 'null';
   // JSON has no word for infinity, and this is how SQLite writes it.
-  return isNumber(value) ? String(value).replace('Infinity', '9e999') : jsonText(cellText(value));
+  if (value === Infinity || value === -Infinity) return String(value).replace('Infinity', '9e999');
+  const text = cellText(value);
+  if (isNumber(value)) return text;
+  if (value instanceof JsonText) return printable(text);
+  return NEEDS_NO_ESCAPES.test(text) ? `"${text}"` : jsonText(text);
 }
 
 /** A repeated name would hide the earlier column, so it gets a number, as in SQLite: n, n:1. */
@@ -24,7 +29,13 @@ function distinctNames(columns: readonly string[]): string[] {
   });
 }
 
-export function* jsonLines({ columns, rows }: Result): Generator<string> {
-  const keys = distinctNames(columns).map(jsonText);
-  for (const row of rows) yield `{${row.map((value, index) => `${keys[index]}:${jsonCell(value)}`).join(',')}}`;
+export function jsonLineMaker(columns: readonly string[]): (row: Row) => string {
+  const keys = distinctNames(columns).map((name, column) => `${column === 0 ? '' : ','}${jsonText(name)}:`);
+  const members = lineMaker((value, column) => keys[column] + jsonCell(value));
+  return (row) => `{${members(row)}}`;
+}
+
+export function* jsonLines({ columns, rows }: Rows): Generator<string> {
+  const lineOf = jsonLineMaker(columns);
+  for (const row of rows) yield lineOf(row);
 }
