@@ -62,6 +62,19 @@ const bundledYargs = {
   },
 };
 
+// `require` gives an ES module's whole namespace, which esbuild would take for its default export.
+const requiredDefault = {
+  name: 'required-default',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /^string-width$/ }, ({ path, kind }) =>
+      kind === 'dynamic-import' ? { path, namespace: 'default' } : null,
+    );
+    onLoad({ filter: /./, namespace: 'default' }, ({ path }) => ({
+      contents: `module.exports = require('${path}').default;`,
+    }));
+  },
+};
+
 async function bundle(source, options) {
   const common = { bundle: true, platform: 'node', target: 'node20', loader: { '.precompute': 'text' }, write: false };
   return (await build({ entryPoints: [source], ...common, ...options })).outputFiles[0].text;
@@ -77,7 +90,7 @@ async function program(name, source) {
   const body = await bundle(source, {
     format: 'cjs',
     external: ['better-sqlite3', ...SELDOM_USED],
-    plugins: [bundledYargs],
+    plugins: [bundledYargs, requiredDefault],
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'moduleUrl' },
   });
