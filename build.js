@@ -31,9 +31,9 @@ function publish(path, content) {
 }
 
 function generateParser() {
-  const grammars = ['grammar/policy.peggy', 'grammar/expression.peggy', 'grammar/tokens.peggy'];
+  const grammars = ['policy', 'select', 'expression', 'tokens'].map((name) => `grammar/${name}.peggy`);
   const sources = grammars.map((source) => ({ source, text: readFileSync(source, 'utf8') }));
-  publish('grammar/parser.generated.js', peggy.generate(sources, { output: 'source', format: 'es' }));
+  publish('grammar/parser.generated.js', peggy.generate(sources, { output: 'source', format: 'es', allowedStartRules: ['Policy', 'Query'] }));
   publish('grammar/parser.generated.d.ts', 'export function parse(text: string, options: object): unknown;\n');
 }
 

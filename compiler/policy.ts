@@ -1,6 +1,7 @@
 import type { Path, Span } from '../grammar/syntax.ts';
 import type { Aggregate } from './aggregates/aggregate.ts';
 import type { Expr } from './ir/expr.ts';
+import type { Query } from './query.ts';
 import type { Grid } from './rules/grid.ts';
 
 /** A checked policy: names resolved, types known, defaults filled in. Lengths of time are seconds, or Infinity. */
@@ -97,4 +98,5 @@ export interface Stream extends Named {
   readonly future: number;
   readonly leap: number;
   readonly answers: readonly Answer[];
+ readonly queries: readonly (Named & Query)[];
 }

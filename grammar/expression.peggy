@@ -76,8 +76,11 @@ Primary
   / ("true"i / "false"i) End { return { kind: 'boolean', value: text().toLowerCase() === 'true', span: span() }; }
   / Case
   / Cast
-  / name:Name Gap "(" operands:(_ &")" { return []; } / List) CloseParenthesis { return { kind: 'call', name, operands, span: span() }; }
-  / head:Name tail:("." name:Name { return name.text; } / Index)* { return { kind: 'path', path: [head.text, ...tail], span: span() }; }
+  / AggregateCall
+  / name:Name Gap "(" operands:(_ &")" { return []; } / List) CloseParenthesis filter:Filter? {
+      return { kind: 'call', name, operands, filter: filter ?? undefined, span: span() };
+    }
+  / !StartsClause head:FieldName tail:("." name:FieldName { return name.text; } / Index)* { return { kind: 'path', path: [head.text, ...tail], span: span() }; }
 
 Case
   = "case"i End _ subject:(!("when"i End) @Expression)?

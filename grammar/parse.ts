@@ -1,22 +1,24 @@
 import { Mistake, suggest } from './diagnostics.ts';
 import { fixForHabit } from './habits.ts';
 import { parse } from './parser.generated.js';
-import type { Declaration, Span } from './syntax.ts';
+import type { Declaration, Select, Span } from './syntax.ts';
 
 const MAX_POLICY_BYTES = 1024 * 1024;
 export const MAX_NESTING = 256;
 
-/** Throws a `Mistake`. Every rule that has begun names what it lacks, so the parser's own errors never surface. */
-export function parsePolicy(text: string): Declaration[] {
+/** These throw a `Mistake`. Every rule that has begun names what it lacks, so the parser's own errors never surface. */
+export const parsePolicy = (text: string): Declaration[] => parseAs('Policy', text) as Declaration[];
+export const parseQuery = (text: string): Select => parseAs('Query', text) as Select;
+
+function parseAs(startRule: 'Policy' | 'Query', text: string): unknown {
+  const what = startRule.toLowerCase();
   if (text.length > MAX_POLICY_BYTES || new TextEncoder().encode(text).length > MAX_POLICY_BYTES) {
-    throw new Mistake('a policy is limited to 1 MiB', { start: 0, end: 1 }, 'is this a data file?');
+    throw new Mistake(`a ${what} is limited to 1 MiB`, { start: 0, end: 1 }, 'is this a data file?');
   }
   const undecodable = text.search(/[\0\p{Surrogate}]/u);
   if (undecodable >= 0) {
-    throw new Mistake('this is not text', { start: undecodable, end: undecodable + 1 }, 'save the policy as UTF-8');
+    throw new Mistake('this is not text', { start: undecodable, end: undecodable + 1 }, `save the ${what} as UTF-8`);
   }
-  const fail = (message: string, span: Span, hint?: string): never => {
-    throw new Mistake(message, span, fixForHabit(text, span.start) ?? hint);
-  };
-  return parse(text, { fail, suggest, maxNesting: MAX_NESTING }) as Declaration[];
+  const fail = (message: string, span: Span, hint: string | undefined, inSelect: boolean): never => { throw new Mistake(message, span, fixForHabit(text, span.start, inSelect) ?? hint); };
+  return parse(text, { startRule, fail, suggest, maxNesting: MAX_NESTING });
 }

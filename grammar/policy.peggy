@@ -1,6 +1,7 @@
 // Policies. Line ends are ordinary space, except that a name stays on the line of the word that introduces it.
 {
-  const { fail, suggest, maxNesting } = options;
+  const { suggest, maxNesting } = options;
+  const fail = (message, span, hint) => options.fail(message, span, hint, inSelect);
 
   const USAGE = {
     stream: 'stream trades { key symbol  value price  rollup 1m keep 30d }',
@@ -17,9 +18,10 @@
     anomalies: 'anomalies price log change z > 6 memory 500 warmup 200 keep 5 per 1m',
     future: 'future 5m',
     leap: 'leap 1h',
+    select: 'SELECT host, avg(cpu) AS cpu FROM stream GROUP BY host WINDOW TUMBLING 5m',
   };
   const TOP_WORDS = ['stream', 'precompute'];
-  const LINE_WORDS = Object.keys(USAGE).filter((word) => !TOP_WORDS.includes(word));
+  const LINE_WORDS = Object.keys(USAGE).filter((word) => ![...TOP_WORDS, 'select'].includes(word));
   const CLAUSE_WORDS = ['text', 'integer', 'real', 'optional', 'from', 'format', 'quantiles', 'memory', 'warmup', 'keep'];
 
   // Peggy needs the braces in a block of code to balance.
@@ -157,12 +159,16 @@ Guard
     }
 
 Answer
-  = "precompute"i End &{ return (construct = 'precompute'); } name:OwnName Equals _ NoSelect aggregate:OwnName
-    (_ "(" / "" { expected('"("'); }) stream:OwnName field:("." @OwnName)? CloseParenthesis list:(_ @AnswerClause)* {
-      return { kind: 'answer', name, aggregate, stream, field, ...clauses(list) };
+  = "precompute"i End &{ return (construct = 'precompute'); } name:OwnName Equals _ answer:(SelectAnswer / FunctionAnswer) {
+      return { kind: answer.kind, name, ...answer };
     }
 
-NoSelect = ("select"i End { fail('an answer cannot be a SELECT', span(), `for example: ${USAGE.precompute}`); })?
+SelectAnswer = select:Select LeaveSelect { return { kind: 'query', select }; }
+
+FunctionAnswer
+  = aggregate:OwnName (_ "(" / "" { expected('"("'); }) stream:OwnName field:("." @OwnName)? CloseParenthesis list:(_ @AnswerClause)* {
+      return { kind: 'answer', aggregate, stream, field, ...clauses(list) };
+    }
 
 AnswerClause
   = "where"i End value:NeedExpression { return { word: 'where', value, span: span() }; }

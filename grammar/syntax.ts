@@ -19,7 +19,15 @@ export type Expression = { readonly span: Span } & (
   | { readonly kind: 'null' }
   | { readonly kind: 'path'; readonly path: Path }
   | { readonly kind: 'operator'; readonly operator: Operator; readonly operands: readonly Expression[] }
-  | { readonly kind: 'call'; readonly name: Name; readonly operands: readonly Expression[] }
+  | {
+      readonly kind: 'call';
+      readonly name: Name;
+      readonly operands: readonly Expression[];
+      /** These are for an aggregate in a SELECT. */
+      readonly star?: true;
+      readonly distinct?: true;
+      readonly filter?: Expression;
+    }
   | { readonly kind: 'cast'; readonly operand: Expression; readonly type: Name }
   | {
       readonly kind: 'case';
@@ -120,4 +128,39 @@ export interface AnswerDeclaration {
   readonly per?: Name;
 }
 
-export type Declaration = StreamDeclaration | AnswerDeclaration;
+export interface SelectItem {
+  /** Null is `*`. */
+  readonly expression: Expression | null;
+  readonly alias: Name | null;
+  readonly span: Span;
+}
+
+export interface WindowClause {
+  /** Null is `ALL`. */
+  readonly length: Duration | null;
+  readonly step: Duration | null;
+  readonly keep: { readonly duration: Duration | null; readonly span: Span } | null;
+  readonly span: Span;
+}
+
+export interface Select {
+  readonly distinct: boolean;
+  readonly items: readonly SelectItem[];
+  readonly source: { readonly name: Name; readonly alias: Name | null };
+  readonly where: Expression | null;
+  readonly groupBy: readonly Expression[];
+  readonly having: Expression | null;
+  readonly window: WindowClause | null;
+  readonly orderBy: readonly { readonly expression: Expression; readonly descending: boolean }[];
+  readonly limit: NumberToken | null;
+  readonly offset: NumberToken | null;
+  readonly span: Span;
+}
+
+export interface QueryDeclaration {
+  readonly kind: 'query';
+  readonly name: Name;
+  readonly select: Select;
+}
+
+export type Declaration = StreamDeclaration | AnswerDeclaration | QueryDeclaration;

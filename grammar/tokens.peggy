@@ -15,8 +15,12 @@ Quoted = Text / Backticked
 // A quote is written twice to stand for itself, as in SQL.
 Text
   = "'" body:$([^'\r\n] / "''")* "'" { return body.replaceAll("''", "'"); }
-  / '"' body:$([^"\r\n] / '""')* '"' { return body.replaceAll('""', '"'); }
-  / quote:['"] { fail('this text is never closed', span(), `add ${quote} at its end, on the same line`); }
+  / !InSelect @DoubleQuoted
+  / "'" { fail('this text is never closed', span(), "add ' at its end, on the same line"); }
+
+DoubleQuoted
+  = '"' body:$([^"\r\n] / '""')* '"' { return body.replaceAll('""', '"'); }
+  / '"' { fail(`this ${inSelect ? 'name' : 'text'} is never closed`, span(), 'add " at its end, on the same line'); }
 
 Backticked
   = "`" body:$([^`\p{Cc}] / "``")+ "`" { return body.replaceAll('``', '`'); }
@@ -24,4 +28,4 @@ Backticked
 
 Gap = [\t\p{Zs}\uFEFF]*
 
-_ = ([ \t\r\n] / [\p{Zs}\uFEFF] / "#" [^\r\n]*)*
+_ = ([ \t\r\n] / [\p{Zs}\uFEFF] / "#" [^\r\n]* / &[/-] SqlComment)*

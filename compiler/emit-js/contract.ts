@@ -1,5 +1,6 @@
 // What generated code and its host agree on.
 
+import { isWide } from '../ir/convert.ts';
 import type { Column, Table } from '../ir/program.ts';
 
 /** Cells that hold no plain value. MISSING is NaN, so test it with `Number.isNaN`. */
@@ -40,7 +41,7 @@ export interface RowLayout {
 export function layoutOf(columns: readonly Column[]): RowLayout {
   const widths = { numbers: 0, integers: 0, texts: 0 };
   const places = columns.map((column) => {
-    const shelf: Shelf = column.type === 'integer' ? 'integers' : column.type === 'text' ? 'texts' : 'numbers';
+    const shelf: Shelf = isWide(column.type) ? 'integers' : column.type === 'text' || column.type === 'any' ? 'texts' : 'numbers';
     return { column, shelf, offset: widths[shelf]++ };
   });
   return { places, widths };

@@ -1,5 +1,6 @@
-import { type Expr, fillTemplate, type Literal, type Type } from '../ir/expr.ts';
+import { type Expr, fillTemplate, hasNull, type Literal, type Type } from '../ir/expr.ts';
 import type { Row } from '../ir/program.ts';
+import { TEXT_UNIT } from './contract.ts';
 import type { JsFunction, JsRow } from './function.ts';
 
 /** A node, printed for its value or only for whether it is true. Nodes that would print alike are one term. */
@@ -108,7 +109,7 @@ function templateOf(expr: Expr, asTest: boolean): string {
 }
 
 function literalJs(value: Literal, type: Type): string {
-  if (value === null) return type === 'text' || type === 'boolean' ? 'null' : 'NaN';
+  if (value === null) return hasNull(type) ? 'null' : 'NaN';
   if (typeof value === 'string') return JSON.stringify(value);
   return typeof value === 'boolean' ? String(value) : `(${value}${typeof value === 'bigint' ? 'n' : ''})`;
 }
@@ -118,6 +119,6 @@ function inputJs({ input: { cell, type }, form }: Expr & { kind: 'input' }, x: s
   if (form === 'unusable') return `(${x} === Infinity)`;
   if (form === 'key' && type === 'text') return `keys.numberOfText(${x})`;
   if (type === 'text') return `(${x} === ${x} ? texts[${x}] : null)`;
-  const value = type === 'integer' ? `(${x} === -Infinity ? wide.get(at + ${cell}) : ${x})` : x;
+  const value = type === 'any' ? `(Math.abs(${x}) < ${TEXT_UNIT} ? ${x} : cellValue(${x}, texts, wide, at + ${cell}))` : type === 'integer' ? `(${x} === -Infinity ? wide.get(at + ${cell}) : ${x})` : x;
   return form === 'key' ? `keys.numberOf(${value})` : value;
 }

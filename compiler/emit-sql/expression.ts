@@ -1,6 +1,6 @@
 import { Binding, type Expr, fillTemplate } from '../ir/expr.ts';
 import type { Row } from '../ir/program.ts';
-import { isIntegerSql, isRealSql, isTextSql } from '../values/number.ts';
+import { hasNulSql, isIntegerSql, isRealSql, isTextSql, LARGEST_REAL, settledSql } from '../values/number.ts';
 import { toTimeSql } from '../values/time.ts';
 import { clauses, list, subquery } from './layout.ts';
 import { identifier, realLiteral, textLiteral } from './quote.ts';
@@ -135,15 +135,9 @@ export class SqlScope {
             ),
           ),
         );
-      case 'cells': {
-        const group = expr.table.key
-          .slice(0, -1)
-          .map(({ name }) => `cells.${identifier(name)} = stored.${identifier(name)}`);
-        return atom(
-          `FROM ${identifier(expr.table.name)} AS cells${group.length > 0 ? ` WHERE ${group.join(' AND ')}` : ''}`,
-        );
-      }
-      case 'apply':
+      case 'cells':
+ return atom(cellsSql(expr));
+case 'apply':
         return this.printOperation(expr);
     }
   }
@@ -179,6 +173,18 @@ export function expressionSql(expr: Expr): string {
 export const matchSql = ({ table, key }: Row): string =>
   table.key.map(({ name }, index) => `${identifier(name)} = ${expressionSql(key[index])}`).join(' AND ');
 
+/** A view over hopping windows has this table of how far each of a window's panes is from its start. */
+export const PANE_OFFSETS = '_pane_offsets';
+
+function cellsSql({ table, overPanes }: Expr & { kind: 'cells' }): string {
+  const group = table.key.slice(0, -1).map(({ name }, index) => {
+    const [cell, stored] = ['cells', 'stored'].map((row) => `${row}.${identifier(name)}`);
+    return overPanes && index === 0 ? `${cell} IN (SELECT ${stored} + _offset FROM ${PANE_OFFSETS})` : `${cell} = ${stored}`;
+  });
+  const from = `FROM ${identifier(table.name)} AS cells${group.length > 0 ? ` WHERE ${group.join(' AND ')}` : ''}`;
+  return overPanes ? `FROM (SELECT _cell, ${overPanes}(_value) AS _value ${from} GROUP BY _cell)` : from;
+}
+
 function literalSql({ value, type }: Expr & { kind: 'literal' }): string {
   if (value === null) return 'NULL';
   if (typeof value === 'string') return textLiteral(value);
@@ -192,6 +198,10 @@ function inputSql({ input: { name, type }, form, nullable }: Expr & { kind: 'inp
   const isUsable = { real: isRealSql, integer: isIntegerSql, text: isTextSql };
   if (form === 'missing') return `(${x} IS NULL OR ${x} = '')`;
   if (type === 'time') return toTimeSql(x);
+  if (type === 'any') {
+    const isUnusable = `iif(typeof(${x}) = 'text', ${hasNulSql(x)}, ${x} NOT BETWEEN -${LARGEST_REAL} AND ${LARGEST_REAL})`;
+    return form === 'unusable' ? isUnusable : `iif(typeof(${x}) = 'real', ${settledSql(x)}, ${x})`;
+  }
   if (form === 'unusable') return `(NOT ${isUsable[type](x)}${type === 'text' ? '' : ` AND ${x} <> ''`})`;
   const number = nullable ? `nullif(${x}, '')` : x;
   const value = {

@@ -4,6 +4,7 @@ import type { Column, Procedure, Select, StreamProgram, Table, View } from '../i
 import { decodedKey } from '../lower/event.ts';
 import { CLOCK } from '../rules/clock.ts';
 import { expressionSql } from './expression.ts';
+import { groupedSql } from './grouped.ts';
 import { clauses, indent, list, parenthesised, subquery } from './layout.ts';
 import { comment, identifier, textLiteral } from './quote.ts';
 import { retentionTrigger, trimmers } from './retention.ts';
@@ -12,8 +13,10 @@ import { stepsSql } from './steps.ts';
 /** SQLite stores it with each public view, which tells that view from a user's own of the same name. */
 export const VIEW_MARK = '/* precomputing */';
 
-const columnSql = ({ name, type, of = type as 'text' }: Column): string =>
-  `${identifier(name)} ${type === 'whole' ? 'INTEGER' : of.toUpperCase()}`;
+/** BLOB is SQLite's word for a column that converts nothing. */
+const AFFINITIES: Partial<Record<Column['type'], string>> = { text: 'TEXT', real: 'REAL', any: 'BLOB' };
+
+const columnSql = ({ name, type, of }: Column): string => `${identifier(name)} ${AFFINITIES[of ?? type] ?? 'INTEGER'}`;
 
 /** A trigger or index is named by its role and its owner. No stream's name starts with `_`, so no table has such a name. */
 const attachedName = (owner: string, role: string): string => identifier(`__${role}_${owner}`);
@@ -58,21 +61,22 @@ function selectSql(
   );
 }
 
-function viewSql({ name, description, columns, selects }: View): string {
+function unionSql({ columns, selects }: View): string {
   const [first] = selects;
-  let query = clauses(selectSql(first, columns), first.arrival && `ORDER BY ${expressionSql(first.arrival)}`);
-  if (selects.length > 1) {
+  if (selects.length === 1) return clauses(selectSql(first, columns), first.arrival && `ORDER BY ${expressionSql(first.arrival)}`);
+
     const order = identifier(`_${'_'.repeat(Math.max(...columns.map((shown) => shown.search(/[^_]|$/))))}arrival`);
     const parts = selects.map((select) =>
       selectSql(select, columns, select.arrival && [`${expressionSql(select.arrival)} AS ${order}`]),
     );
-    query = clauses(
-      list('SELECT', columns.map(identifier)),
+    return clauses( list('SELECT', columns.map(identifier)),
       `FROM ${subquery(parts.join('\nUNION ALL\n'))}`,
-      `ORDER BY ${order}`,
-    );
-  }
-  return `${comment(`${name}: ${description}.`)}\nCREATE VIEW IF NOT EXISTS ${identifier(name)} ${VIEW_MARK} AS\n${query};`;
+      `ORDER BY ${order}`, ); }
+
+function viewSql(view: View): string {
+ const { name, description, columns, grouped } = view;
+ const query = grouped ? groupedSql(grouped, columns) : unionSql(view);
+ return `${comment(`${name}: ${description}.`)}\nCREATE VIEW IF NOT EXISTS ${identifier(name)} ${VIEW_MARK} AS\n${query};`;
 }
 
 const triggerSql = (owner: string, role: string, moment: string, body: string, when?: string): string =>

@@ -4,7 +4,7 @@ import type { Policy } from '../policy.ts';
 import { ENGINE_TABLES_SQL, FORMAT } from './catalog.ts';
 import { parenthesised } from './layout.ts';
 import { streamSql, VIEW_MARK } from './objects.ts';
-import { comment, textLiteral } from './quote.ts';
+import { comment, identifier, textLiteral } from './quote.ts';
 import { retentionStatements } from './retention.ts';
 
 /** Once a statement has journalled 64 KB, SQLite moves the journal to a file. Small pages keep an INSERT below that. */
@@ -31,6 +31,18 @@ EXISTS (SELECT 1 FROM sqlite_master WHERE type <> 'trigger' AND NOT instr(sql, '
 );`;
 }
 
+function driftSql(policy: Policy, { streams }: Program): string {
+  if (policy.streams.every(({ queries }) => queries.length === 0)) return '';
+  const selects = streams.flatMap(({ stream, drift }) =>
+    drift ? [`SELECT ${textLiteral(stream.name)}, * FROM ${identifier(drift.name)}`] : [],
+  );
+  return `-- Text that a query read as a number: how much of it was one, and the first that was not.
+CREATE VIEW IF NOT EXISTS _precomputing_drift (stream, path, converted, rejected, first_rejected) AS
+${selects.join('\nUNION ALL ') || 'SELECT NULL, NULL, NULL, NULL, NULL WHERE 0'};
+
+`;
+}
+
 export function schemaSql(policy: Policy, program: Program): string {
   const guard = guardSql(policy, program);
   return `-- Compiled by precomputing ${manifest.version}. It needs SQLite 3.35 or later with math functions, and no extension.
@@ -48,7 +60,7 @@ SAVEPOINT precomputing;
 
 ${program.streams.map(streamSql).join('\n\n')}
 
-${ENGINE_TABLES_SQL}
+${driftSql(policy, program)}${ENGINE_TABLES_SQL}
 
 ${CATALOG_SQL}
 INSERT INTO _precomputing

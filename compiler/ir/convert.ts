@@ -1,7 +1,7 @@
 // Conversions between types.
-import type { FieldType } from '../policy.ts';
-import { isRealSql } from '../values/number.ts';
-import { apply, Binding, type Expr, isLiteral, literal, type Type } from './expr.ts';
+
+import { isRealSql, settledSql } from '../values/number.ts';
+import { apply, Binding, type Expr, hasNull, isLiteral, literal, type Type, type ValueType } from './expr.ts';
 
 export type Operand = Expr | number;
 
@@ -10,7 +10,25 @@ export const toExpr = (operand: Operand): Expr =>
 
 const AS_IS = { sql: '$0', js: '$0' };
 
-const WIDENING: readonly Type[] = ['boolean', 'whole', 'integer', 'real', 'text'];
+const WIDENING: readonly Type[] = ['boolean', 'whole', 'integer', 'number', 'real', 'text', 'any'];
+
+/** Whether JavaScript may hold it as a bigint. */
+export const isWide = (type: Type): boolean => type === 'integer' || type === 'number';
+
+/** Makes a `number` of what SQL has worked out from numbers. JavaScript's operations give one already. */
+export const settled = (x: Expr): Expr => apply({ sql: settledSql('$0'), js: '$0' }, 'number', [x]);
+
+/** Up to six decimals, every build prints a fraction alike. Any other has no text. */
+const FRACTION_SQL = `iif(abs(#0) BETWEEN 1 / 1e4 AND 1e9 AND floor($0 * 1e6 + 0.5) / 1e6 = $0, rtrim(printf('%.6f', #0), '0'), NULL)`;
+
+function convertAny(x: Expr, type: Type): Expr {
+  if (type === 'text') {
+    const sql = `iif(typeof(#0) = 'real', ${FRACTION_SQL}, CAST(#0 AS TEXT))`;
+    return apply({ sql, js: "typeof $0 === 'string' ? $0 : numberToText($0)" }, type, [x], true);
+  }
+  const sql = `CASE\n  WHEN typeof(#0) <> 'text' THEN #0\n  WHEN ${isRealSql('$0')}\n  THEN ${settledSql('CAST(#0 AS NUMERIC)')}\nEND`;
+  return convert(apply({ sql, js: "typeof $0 === 'number' ? $0 : anyToNumber($0)", costly: true }, 'number', [x], true), type);
+}
 
 /** The narrowest type that holds all of them. A bare NULL fits any. */
 export function commonType(operands: readonly Operand[]): Type {
@@ -27,13 +45,16 @@ export function convert(operand: Operand, type: Type): Expr {
   if (x.type === type) return x;
   if (isLiteral(x, null)) return literal(null, type);
   if (x.type === 'boolean') return convert(apply({ sql: '$0', js: '$0 === null ? NaN : +$0' }, 'whole', [x]), type);
-  if (x.type === 'text') {
-    const sql = `iif(${isRealSql('$0')}, CAST(${type === 'real' ? '#0 AS REAL' : 'CAST(#0 AS NUMERIC) AS INTEGER'}), NULL)`;
+  if (x.type === 'any' || (x.type === 'number' && type === 'text')) return convertAny(x, type);
+  if (x.type === 'text') { const sql = `iif(${isRealSql('$0')}, CAST(${type === 'real' ? '#0 AS REAL' : 'CAST(#0 AS NUMERIC) AS INTEGER'}), NULL)`;
     return apply({ sql, js: type === 'real' ? 'textToReal($0)' : 'textToInteger($0)' }, type, [x], true);
   }
   if (type === 'text') return apply({ sql: 'CAST(#0 AS TEXT)', js: 'integerToText($0)' }, type, [truncate(x)]);
-  if (x.type === 'real')
-    return type === 'whole' ? apply({ sql: 'CAST(#0 AS INTEGER)', js: 'Math.trunc($0)' }, type, [x]) : truncate(x);
+  if (type === 'number') {
+    const isSettled = x.type === 'whole' || (x.type === 'integer' && x.kind === 'literal');
+    return apply(isSettled ? AS_IS : { sql: settledSql('$0'), js: 'settleNumber($0)' }, type, [x]);
+  }
+  if (x.type === 'real' || (x.type === 'number' && type !== 'real')) return type === 'whole' ? apply({ sql: 'CAST(#0 AS INTEGER)', js: 'Math.trunc(Number($0))' }, type, [x]) : truncate(x);
   if (x.kind === 'literal') return literal(type === 'real' ? Number(x.value) : x.value, type);
   if (type === 'integer') return apply(AS_IS, type, [x]);
   return apply({ sql: 'CAST(#0 AS REAL)', js: x.type === 'whole' ? '$0' : 'Number($0)' }, 'real', [x]);
@@ -48,7 +69,7 @@ export const isHeldAsReal = (x: Expr): Expr =>
   x.type === 'real'
     ? literal(true, 'boolean')
     : apply(
-        { sql: "typeof(#0) = 'real'", binding: Binding.comparison, js: "typeof $0 === 'object'" },
+        { sql: "typeof(#0) = 'real'", binding: Binding.comparison, js: x.type === 'number' ? 'isFraction($0)' : "typeof $0 === 'object'" },
         'boolean',
         [x],
         false,
@@ -59,11 +80,10 @@ export const encodeKey = (x: Expr): Expr =>
   apply({ sql: "ifnull(#0, x'')", js: 'keys.numberOf($0)' }, 'key', [x], false);
 
 /** The CAST gives a view's column its field's affinity. */
-export const decodeKey = (key: Expr, type: FieldType): Expr =>
+export const decodeKey = (key: Expr, type: ValueType): Expr =>
   apply(
     {
-      sql: `CAST(nullif(#0, x'') AS ${type.toUpperCase()})`,
-      js: type === 'text' ? 'keys.values[$0]' : 'keys.values[$0] ?? NaN',
+      sql: type === 'any' || type === 'number' ? "nullif(#0, x'')" : `CAST(nullif(#0, x'') AS ${type.toUpperCase()})`, js: hasNull(type) ? 'keys.values[$0]' : 'keys.values[$0] ?? NaN',
     },
     type,
     [key],

@@ -3,10 +3,16 @@ import type { Table } from './program.ts';
 
 /**
  * - `integer` is exact to 64 bits and real beyond, as in SQLite.
+ * - `number` is an integer where it is whole and fits 64 bits, and else a real.
+ * - `any` is such a number or text.
  * - `whole` is an integer that is known to fit a double: a count, a time, a bucket.
  * - `key` is a field's value made fit for a primary key. It is never NULL and is only compared for equality.
  */
-export type Type = FieldType | 'whole' | 'boolean' | 'key';
+export type Type = ValueType | 'whole' | 'boolean' | 'key';
+export type ValueType = FieldType | 'number';
+
+/** Whether JavaScript has its NULL as `null`, and not as NaN. */
+export const hasNull = (type: Type): boolean => type === 'text' || type === 'any' || type === 'boolean';
 
 /**
  * A primitive, as a template in each language. `$0` is the first operand. In SQL, `#0` is an operand in a place that
@@ -57,8 +63,8 @@ export type Expr = {
   | { readonly kind: 'lookup'; readonly table: Table; readonly key: readonly Expr[]; readonly value: Expr }
   /** Only in views: `value` at the row of `table`, called `pane`, for which `on` holds. */
   | { readonly kind: 'inPane'; readonly table: Table; readonly on: Expr; readonly value: Expr }
-  /** Only in views: a FROM clause over the cells of a sketch that belong to the `stored` row. */
-  | { readonly kind: 'cells'; readonly table: Table }
+  /** Only in views: a FROM clause over the cells of a sketch that belong to the `stored` row, or to its panes. */
+  | { readonly kind: 'cells'; readonly table: Table; readonly overPanes?: 'sum' | 'max' }
 );
 
 export const literal = (value: Literal, type: Type): Expr => ({

@@ -1,6 +1,7 @@
 // Hashing with steps that are exact in a double and in SQLite's integers.
 import { absolute, add, decompose, floorDivide, multiply, remainder } from './arithmetic.ts';
-import { convert } from './convert.ts';
+import { holdsText } from './any.ts';
+import { convert, isHeldAsReal, truncate } from './convert.ts';
 import { apply, Binding, type Expr, labelled } from './expr.ts';
 import { choose, compare } from './logic.ts';
 
@@ -38,6 +39,8 @@ const TEXT_DIGEST_SQL = `(WITH RECURSIVE walk(at, digest) AS (
 
 /** A whole number that two different values rarely share. */
 function digest(x: Expr): Expr {
+  if (x.type === 'any') return choose(holdsText(x), digest(convert(x, 'text')), digest(convert(x, 'number')));
+  if (x.type === 'number') return choose(isHeldAsReal(x), digest(convert(x, 'real')), digest(truncate(x)));
   if (x.type === 'text') return apply({ sql: TEXT_DIGEST_SQL, js: 'textDigest($0)', costly: true }, 'whole', [x]);
   if (x.type !== 'real') {
     return apply(

@@ -1,7 +1,7 @@
 // Conditions and choices, in three-valued logic.
 import type { ComparisonOperator } from '../../grammar/syntax.ts';
-import { commonType, convert, type Operand, toExpr } from './convert.ts';
-import { apply, Binding, type Expr, isLiteral, literal, type Operator } from './expr.ts';
+import { commonType, convert, isWide, type Operand, toExpr } from './convert.ts';
+import { apply, Binding, type Expr, hasNull, isLiteral, literal, type Operator } from './expr.ts';
 
 export const TRUE = literal(true, 'boolean');
 export const FALSE = literal(false, 'boolean');
@@ -46,8 +46,7 @@ export const unless = (condition: Expr): Expr =>
 /** 1 where the condition is true, else 0 or, in SQL, NULL. It takes no branch, which matters where either is likely. */
 export const oneIf = (condition: Expr): Expr => apply({ sql: '$0', js: '+?0' }, 'whole', [condition]);
 
-const isNullJs = (x: string, { type }: Expr): string =>
-  type === 'text' || type === 'boolean' ? `${x} === null` : `${x} !== ${x}`;
+const isNullJs = (x: string, { type }: Expr): string => (hasNull(type) ? `${x} === null` : `${x} !== ${x}`);
 
 export const isNull = (x: Expr): Expr =>
   apply({ sql: '$0 IS NULL', binding: Binding.comparison, js: isNullJs('$0', x) }, 'boolean', [x], false);
@@ -65,12 +64,16 @@ const HOLDS: Record<ComparisonOperator, (a: string, b: string) => string> = {
   '>=': (a, b) => `${a} >= ${b}`,
 };
 
-/** Both sides are text, or neither is. */
+/** Both sides are text, both are `any`, or both are numbers. */
 export function compare(sign: ComparisonOperator, left: Operand, right: Operand): Expr {
   const [a, b] = [toExpr(left), toExpr(right)];
+  if (a.type === 'any' || b.type === 'any') {
+    const as = (type: 'text' | 'number'): Expr => compare(sign, convert(a, type), convert(b, type));
+    return sign === '=' || sign === '<>' ? as('text') : coalesce(as('number'), as('text'));
+  }
   const isText = a.type === 'text';
   let jsTest = isText ? HOLDS[sign]('compareText($0, $1)', '0') : HOLDS[sign]('$0', '$1');
-  if (sign === '=' && a.type !== 'integer' && b.type !== 'integer')
+  if (sign === '=' && !isWide(a.type) && !isWide(b.type))
     jsTest = isText ? '$0 === $1 && $0 !== null' : '$0 === $1';
   const js = `${isNullJs('$0', a)} || ${isNullJs('$1', b)} ? null : ${jsTest}`;
   return apply({ sql: `$0 ${sign} $1`, binding: Binding.comparison, js, jsTest }, 'boolean', [a, b]);

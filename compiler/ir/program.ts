@@ -1,5 +1,6 @@
-import type { FieldType, Stream } from '../policy.ts';
-import type { Expr, Type } from './expr.ts';
+import type { Stream } from '../policy.ts';
+import type { Hops, Query } from '../query.ts';
+import type { Expr, Type, ValueType } from './expr.ts';
 
 /** What a policy does, as tables and the steps that change them. Both emitters print this and nothing else. */
 export interface Program {
@@ -20,13 +21,15 @@ export interface StreamProgram {
   /** Each comes after those that it calls. */
   readonly procedures: readonly Procedure[];
   readonly views: readonly View[];
+  /** Where it counts text that was read as a number. */
+  readonly drift?: Table;
 }
 
 export interface Column {
   readonly name: string;
   readonly type: Type;
   /** For a `key`: the type of its field. */
-  readonly of?: FieldType;
+  readonly of?: ValueType;
 }
 
 export interface Table {
@@ -124,7 +127,7 @@ export type Step = { readonly comment?: string } &
 /** A name that users read. */
 export interface View {
   readonly name: string;
-  readonly kind: 'stream' | 'clock' | 'rollup' | 'answer' | 'sample' | 'anomaly';
+  readonly kind: 'stream' | 'clock' | 'rollup' | 'answer' | 'query' | 'sample' | 'anomaly';
   readonly stream: string;
   readonly description: string;
   readonly columns: readonly string[];
@@ -132,6 +135,29 @@ export interface View {
   readonly order: readonly string[];
   /** Its rows are those of all of these. */
   readonly selects: readonly Select[];
+  /** Stands in for the selects. */
+  readonly grouped?: GroupedSelect;
+}
+
+/** A query's rows, from a table of its panes. Its expressions over a group read the columns of the row `grouped`. */
+export interface GroupedSelect extends Pick<Query, 'having' | 'distinct' | 'order' | 'limit' | 'offset'> {
+  readonly table: Table;
+  /** Only where a window has several panes. Then the `stored` row is a window's key alone. */
+  readonly hops?: Hops;
+  /** Which windows are shown, by the `stored` row. */
+  readonly where?: Expr;
+  /** The columns of `grouped`: the window, if there is one, and the keys, which together sort it, and the results. */
+  readonly window?: Assignment;
+  readonly keys: readonly Assignment[];
+  readonly results: readonly GroupResult[];
+  readonly values: readonly Expr[];
+}
+
+export interface GroupResult {
+  readonly name: string;
+  /** With hops, it reads the row `folded`, which starts as `initial` and takes in each `pane` of the window in turn. */
+  readonly value: Expr;
+  readonly folds: readonly { readonly name: string; readonly initial: Expr; readonly next: Expr }[];
 }
 
 export interface Select {

@@ -69,3 +69,6 @@ export const isIntegerSql = (x: string): string =>
   `(typeof(${x}) = 'integer' OR (typeof(${x}) = 'real' OR ${isNumericSql(x)}) AND ${isWholeSql(`CAST(${x} AS NUMERIC)`)})`;
 
 export const isTextSql = (x: string): string => `iif(typeof(${x}) = 'text', ${hasNulSql(x)} = 0, ${isWholeSql(x)})`;
+
+/** A real that is whole and fits 64 bits becomes an integer. */
+export const settledSql = (x: string): string => `iif(${x} = CAST(${x} AS INTEGER), CAST(${x} AS INTEGER), ${x})`;

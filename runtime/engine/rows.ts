@@ -1,4 +1,5 @@
 import { CHANGED, type RowLayout, rowLayout } from '../../compiler/emit-js/contract.ts';
+import type { Any } from '../../compiler/emit-js/support/any.ts';
 import { settle, type Wide } from '../../compiler/emit-js/support/integers.ts';
 import type { Table } from '../../compiler/ir/program.ts';
 import type { SqlValue } from '../store/store.ts';
@@ -16,7 +17,7 @@ export class Rows {
   numbers = new Float64Array(0);
   /** A plain array holds doubles unboxed until the first bigint arrives. */
   integers: Wide[] = [];
-  texts: (string | null)[] = [];
+  texts: Any[] = [];
   states = new Uint8Array(0);
   count = 0;
   /** A power of two. */
@@ -93,6 +94,7 @@ export class Rows {
       if (column.type === 'key') copyKeys(this.numbers, stride, offset, rows, values, width, at, this.keys.values);
       else if (shelf === 'numbers') copyNumbers(this.numbers, stride, offset, rows, values, width, at);
       else copyOthers(this[shelf], stride, offset, rows, values, width, at);
+ if ((column.of ?? column.type) === 'any') bindAsIntegers(values, width, at);
     }
     return values;
   }
@@ -102,10 +104,10 @@ export class Rows {
     const { places, widths } = this.layout;
     const keyWidth = this.table.key.length;
     for (let index = keyWidth; index < places.length; index++) {
-      const { shelf, offset } = places[index];
-      const value = values[index - keyWidth];
+      const { column, shelf, offset } = places[index]; const value = values[index - keyWidth];
       const at = row * widths[shelf] + offset;
-      if (shelf === 'texts') this.texts[at] = value as string | null;
+      if (shelf === 'texts') this.texts[at] = value as Any;
+ else if (column.type === 'number') this.integers[at] = (value as Wide | null) ?? NaN;
       else if (shelf === 'integers') this.integers[at] = settle((value as Wide | null) ?? NaN);
       else this.numbers[at] = value === null ? NaN : Number(value);
     }
@@ -141,7 +143,7 @@ function copyKeys(
 }
 
 function copyOthers(
-  cells: readonly (Wide | string | null)[],
+  cells: readonly (Wide | Any)[],
   stride: number,
   offset: number,
   rows: Int32Array,
@@ -153,4 +155,9 @@ function copyOthers(
     const cell = cells[rows[index] * stride + offset];
     values[index * width + at] = typeof cell === 'object' && cell !== null ? cell.valueOf() : cell;
   }
+}
+
+/** A bound number is a real, which a column without a type would keep it as. */
+function bindAsIntegers(values: SqlValue[], width: number, first: number): void {
+  for (let at = first; at < values.length; at += width) if (Number.isSafeInteger(values[at])) values[at] = BigInt(values[at] as number);
 }

@@ -4,6 +4,7 @@ import { type Integer, toInteger, toReal } from '../../values/number.ts';
 import { truncate, type Wide } from './integers.ts';
 
 export { mixKey } from '../contract.ts';
+export * from './any.ts';
 export * from './bits.ts';
 export * from './integers.ts';
 export * as text from './text.ts';

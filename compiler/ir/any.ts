@@ -1,0 +1,31 @@
+// Values that are text or numbers, as they came.
+import { convert } from './convert.ts';
+import { apply, Binding, type Expr, literal } from './expr.ts';
+import { cases, compare } from './logic.ts';
+
+export const holdsText = (x: Expr): Expr =>
+  apply({ sql: "typeof(#0) = 'text'", binding: Binding.comparison, js: "typeof $0 === 'string'" }, 'boolean', [x], false);
+
+const CANONICAL = {
+  sql: 'iif(CAST(CAST(#0 AS INTEGER) AS TEXT) = $0, CAST(#0 AS INTEGER), #0)',
+  js: "typeof $0 === 'string' ? integerOrText($0) : $0",
+};
+
+/** What a value is grouped, counted and sorted as: text that spells an integer plainly is that integer. */
+export function canonical(x: Expr): Expr {
+  if (x.type === 'any') return apply(CANONICAL, 'any', [x]);
+  return x.type === 'real' || x.type === 'text' ? x : convert(x, 'number');
+}
+
+/** JSON's booleans come as their text. */
+export function truthOf(x: Expr): Expr {
+  const spells = (word: boolean): readonly [Expr, Expr] => [
+    compare('=', x, literal(String(word), 'text')),
+    literal(word, 'boolean'),
+  ];
+  return cases([spells(true), spells(false)], compare('<>', convert(x, 'number'), 0));
+}
+
+/** As JavaScript prints it, so only for where there is no SQL to agree with. */
+export const printed = (x: Expr): Expr =>
+  apply({ sql: 'NULL', js: "typeof $0 === 'string' ? $0 : $0 === null || $0 !== $0 ? null : String($0)" }, 'text', [x]);
