@@ -1,12 +1,17 @@
 import { Mistake, PolicyError } from '../grammar/diagnostics.ts';
-import { parsePolicy } from '../grammar/parse.ts';
+import { parsePolicy, parseQuery } from '../grammar/parse.ts';
 import { checkPolicy } from './check/policy.ts';
+import { checkQuery } from './check/query.ts';
+import { OpenSource } from './check/source.ts';
+import { checkAccuracy } from './check/stream.ts';
 import { distillSql, schemaSql } from './emit-sql/schema.ts';
 import type { Program, View } from './ir/program.ts';
 import { lowerPolicy } from './lower/stream.ts';
 import type { Policy } from './policy.ts';
 
-export type { View };
+import type { Query } from './query.ts';
+
+export type { Query, View };
 
 export interface Compiled {
   /** The schema: run it on a SQLite database, and INSERTs keep the answers current. */
@@ -24,9 +29,36 @@ export interface CompileOptions {
   readonly file?: string;
 }
 
+function explained<Result>(text: string, file: string, work: () => Result): Result {
+  if (typeof text !== 'string') throw new TypeError(`the ${file} must be given as a string`);
+  try {
+    return work();
+  } catch (error) {
+    throw error instanceof Mistake ? new PolicyError(error, text, file) : error;
+  }
+}
+
+/** A query over events that nobody declared, to run in memory. Throws a `PolicyError`. */
+export function compileQuery(text: string): Query {
+  const options = { text, inFile: false, accuracy: checkAccuracy(undefined) };
+  return explained(text, 'query', () => checkQuery(parseQuery(text), new OpenSource(), options));
+}
+
+/** The policy that keeps one windowed query current under `name`. Throws a `PolicyError` that points into the query. */
+export function policyOfQuery(text: string, name = 'answer'): string {
+  return explained(text, 'query', () => {
+    const select = parseQuery(text);
+    lowerPolicy(checkPolicy([{ kind: 'query', name: { text: name, span: { start: 0, end: 0 } }, select }], text));
+    if (name === '' || /\p{Cc}/u.test(name))
+      throw new Mistake("a view's name must be a line of text", { start: 0, end: 0 }, 'choose another name');
+    const spelled = /^[a-z_]\w*$/i.test(name) ? name : `\`${name.replaceAll('`', '``')}\``;
+    return `precompute ${spelled} = ${text.slice(select.span.start, select.span.end)};\n`;
+  });
+}
+
 /** Throws a `PolicyError`. */
 export function compile(text: string, { file = 'policy' }: CompileOptions = {}): Compiled {
-  try {
+  return explained(text, file, () => {
     const policy = checkPolicy(parsePolicy(text), text);
     const program = lowerPolicy(policy);
     let sql: string | undefined;
@@ -42,7 +74,5 @@ export function compile(text: string, { file = 'policy' }: CompileOptions = {}):
         return distillSql(program);
       },
     };
-  } catch (error) {
-    throw error instanceof Mistake ? new PolicyError(error, text, file) : error;
-  }
+  });
 }

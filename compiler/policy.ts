@@ -98,5 +98,5 @@ export interface Stream extends Named {
   readonly future: number;
   readonly leap: number;
   readonly answers: readonly Answer[];
- readonly queries: readonly (Named & Query)[];
+  readonly queries: readonly (Named & Query)[];
 }

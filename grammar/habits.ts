@@ -4,12 +4,16 @@
 const REACH = 80;
 
 /** The first pattern that fits the line wins. In it, ‸ is the place of the mistake. A fix may use its groups. */
-const HABITS: readonly (readonly [RegExp, string])[] = [
+type Habit = readonly [RegExp, string];
+
+const POLICY_HABITS: readonly Habit[] = [
   [/‸(--|\/\/|\/\*)|\/‸[/*]|-‸-/, 'a comment starts with #'],
-  [/‸[‘’“”]/, 'use straight quotes'],
   [/^\s*‸}/, 'no stream is open here; remove it'],
   [/^\s*‸(\w+ *= *\w+\()/, 'an answer starts with "precompute": precompute $1...)'],
-  [/^\s*‸(create|select)\b/i, 'a policy is not SQL; start with: stream trades { key symbol  value price }'],
+  [
+    /^\s*‸(create|select)\b/i,
+    'a policy starts with "stream", or with a name for its query: precompute NAME = SELECT ...',
+  ],
   [/^‸(\w+,\w+,|{\s*")/, 'is this a data file? A policy starts with: stream NAME { ... }'],
   [/\bstream +(\w+) ?‸(?!exact\b)-?(\w+) *{/i, 'a name is one word: $1_$2'],
 
@@ -54,7 +58,10 @@ const HABITS: readonly (readonly [RegExp, string])[] = [
   [/\bprecompute .*\bby .*?(\w+)‸\.(\w+)/i, 'name the key alone: $2'],
   [/\bprecompute .*\bper +‸(\d\w*)/i, 'for windows of any length, add to the stream: rollup $1 keep 30d'],
   [/\bprecompute .*‸keep\b/i, 'answers are kept for good; only raw events and rollups expire'],
+];
 
+const EXPRESSION_HABITS: readonly Habit[] = [
+  [/‸[‘’“”]/, 'use straight quotes'],
   [/‸&&/, 'write AND'],
   [/\|\| *[\w.]+ *‸[<>=!]/, '|| joins text; write OR'],
   [/‸!(?!=)/, 'write NOT'],
@@ -64,12 +71,24 @@ const HABITS: readonly (readonly [RegExp, string])[] = [
   [/<=? *[\w.]+ *‸<|>=? *[\w.]+ *‸>/, 'compare twice and join with AND, or use BETWEEN'],
 ];
 
+const SELECT_HABITS: readonly Habit[] = [
+  [/\bselect +top +‸(\d+)/i, 'write LIMIT $1 at the end'],
+  [/\b(tumbling|hopping|every|window) *‸(\(|'|interval\b|size\b)/i, 'write the duration alone: $1 5m'],
+  [/\bwindow +‸(sliding|hop)\b/i, 'for windows that overlap: WINDOW HOPPING 5m EVERY 1m'],
+  [/\b(tumbling|hopping|every|window) +‸\d+ *(ms|us|ns)\b/i, 'the shortest duration is 1s'],
+  [/‸ilike\b/i, 'write LIKE, which ignores the case of ASCII letters'],
+  [/\blimit +(\d+) *‸, *(\d+)/i, 'write LIMIT $2 OFFSET $1'],
+  [/(\w+) *(?:-‸>>?|‸->>?|->‸>) *'?(\w+)/, 'a nested field is a path: $1.$2'],
+  [/[ (,]‸\.(\w+)/, 'a path starts with its first name: $1'],
+  [/, *‸from\b/i, 'remove the comma'],
+];
+
 /** The fix for a syntax mistake at `offset`, if it looks like a known habit. */
-export function fixForHabit(text: string, offset: number): string | undefined {
+export function fixForHabit(text: string, offset: number, inSelect: boolean): string | undefined {
   const before = text.slice(Math.max(0, offset - REACH), offset).split(/[\r\n]/);
   const [after] = text.slice(offset, offset + REACH).split(/[\r\n]/);
   const line = `${before.at(-1)}‸${after}`.replaceAll('\t', ' ');
-  for (const [pattern, fix] of HABITS) {
+  for (const [pattern, fix] of [...(inSelect ? SELECT_HABITS : POLICY_HABITS), ...EXPRESSION_HABITS]) {
     const groups = pattern.exec(line);
     if (groups) return fix.replace(/\$(\d)/g, (_, group: string) => groups[Number(group)]);
   }

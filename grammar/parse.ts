@@ -19,6 +19,8 @@ function parseAs(startRule: 'Policy' | 'Query', text: string): unknown {
   if (undecodable >= 0) {
     throw new Mistake('this is not text', { start: undecodable, end: undecodable + 1 }, `save the ${what} as UTF-8`);
   }
-  const fail = (message: string, span: Span, hint: string | undefined, inSelect: boolean): never => { throw new Mistake(message, span, fixForHabit(text, span.start, inSelect) ?? hint); };
+  const fail = (message: string, span: Span, hint: string | undefined, inSelect: boolean): never => {
+    throw new Mistake(message, span, fixForHabit(text, span.start, inSelect) ?? hint);
+  };
   return parse(text, { startRule, fail, suggest, maxNesting: MAX_NESTING });
 }

@@ -36,6 +36,8 @@ export interface Sketch {
   /** Above zero. */
   ofOneEvent(digest: Expr): Expr;
   merge(earlier: Expr, later: Expr): Expr;
+  /** The SQL aggregate that does the same over many rows. */
+  readonly mergeSql: 'sum' | 'max';
 }
 
 /** The cells in use of one group's sketch, in no order. */
@@ -64,6 +66,8 @@ export interface Aggregate {
   readonly name: string;
   /** Whether it works on the stream alone, on any key or value, or only on numbers. */
   readonly takes: 'events' | 'field' | 'number';
+  /** The types other than numbers that a SELECT may give it. */
+  readonly alsoTakes?: readonly Expr['type'][];
   slots(measure: Measure): readonly Slot[];
   sketch?(measure: Measure): Sketch;
   read(summary: Summary, measure: Measure, cells: ReadCells): Expr;

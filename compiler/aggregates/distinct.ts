@@ -41,6 +41,7 @@ export const distinct: Aggregate = {
     cell: (digest) => floorDivide(digest, WORD),
     ofOneEvent: (digest) => subtract(33, bitLength(remainder(digest, WORD))),
     merge: greater,
+    mergeSql: 'max',
   }),
   read: (_summary, _measure, cells) => cells(ESTIMATE, 'whole'),
   readExactly: (_summary, _measure, values) => values.distinctCount(),

@@ -26,20 +26,21 @@ const timeSlot = (prefix: string, { name, value, time }: Measure, keeps: '<=' | 
 export const minSlot = ({ name, value }: Measure): Slot => pick(`_min_${name}`, value, '<=');
 export const maxSlot = ({ name, value }: Measure): Slot => pick(`_max_${name}`, value, '>=');
 
-const picking = (name: string, slotOf: (measure: Measure) => Slot): Aggregate => ({
+const picking = (name: string, alsoTakes: Aggregate['alsoTakes'], slotOf: (measure: Measure) => Slot): Aggregate => ({
   name,
   takes: 'number',
+  alsoTakes,
   slots: (measure) => [slotOf(measure)],
   read: (summary, measure) => summary(slotOf(measure)),
 });
 
-export const min = picking('min', minSlot);
-export const max = picking('max', maxSlot);
+export const min = picking('min', ['text'], minSlot);
+export const max = picking('max', ['text'], maxSlot);
 
 // On equal times, first is the earlier arrival and last the later.
-export const first = picking('first', (measure) =>
+export const first = picking('first', ['text', 'any'], (measure) =>
   pick(`_first_${measure.name}`, measure.value, '<=', timeSlot('_since', measure, '<=')),
 );
-export const last = picking('last', (measure) =>
+export const last = picking('last', ['text', 'any'], (measure) =>
   pick(`_last_${measure.name}`, measure.value, '>', timeSlot('_until', measure, '>')),
 );

@@ -14,3 +14,22 @@ export const AGGREGATES: readonly Aggregate[] = [count, ...ROLLUP_AGGREGATES, di
 
 export const aggregateNamed = (name: string): Aggregate | undefined =>
   AGGREGATES.find((aggregate) => aggregate.name === name) ?? percentile(name);
+
+/** What other systems call them, for hints. */
+export const AGGREGATE_SYNONYMS = new Map(
+  Object.entries({
+    maximum: 'max',
+    minimum: 'min',
+    latest: 'last',
+    stdev: 'stddev',
+    mean: 'avg',
+    average: 'avg',
+    median: 'p50',
+    total: 'sum',
+    unique: 'distinct',
+    approx_count_distinct: 'distinct',
+    percentile: 'p99',
+    quantile: 'p99',
+    stddev_samp: 'stddev',
+  }),
+);

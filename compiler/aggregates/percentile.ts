@@ -44,6 +44,7 @@ function sketch(measure: Measure): Sketch {
     cell: (bucket) => bucket,
     ofOneEvent: () => toExpr(1),
     merge: add,
+    mergeSql: 'sum',
   };
 }
 

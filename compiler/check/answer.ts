@@ -1,26 +1,12 @@
 import { Mistake, suggest } from '../../grammar/diagnostics.ts';
 import type { AnswerDeclaration, Name } from '../../grammar/syntax.ts';
 import type { Aggregate } from '../aggregates/aggregate.ts';
-import { aggregateNamed, AGGREGATES } from '../aggregates/index.ts';
+import { AGGREGATE_SYNONYMS, aggregateNamed, AGGREGATES } from '../aggregates/index.ts';
 import type { Answer, Field, Period } from '../policy.ts';
 import { PERIODS } from '../rules/grid.ts';
 import type { Fields } from './fields.ts';
 import { meaningOf } from './fingerprint.ts';
 import { declared, fieldInRole, findNamed, resolveName } from './names.ts';
-
-const SYNONYMS = new Map(
-  Object.entries({
-    maximum: 'max',
-    minimum: 'min',
-    latest: 'last',
-    stdev: 'stddev',
-    mean: 'avg',
-    average: 'avg',
-    median: 'p50',
-    total: 'sum',
-    unique: 'distinct',
-  }),
-);
 
 function checkAggregate({ text, span }: Name): Aggregate {
   const word = text.toLowerCase();
@@ -30,7 +16,7 @@ function checkAggregate({ text, span }: Name): Aggregate {
     `unknown function "${text}"`,
     span,
     suggest(
-      SYNONYMS.get(word) ?? word,
+      AGGREGATE_SYNONYMS.get(word) ?? word,
       AGGREGATES.map(({ name }) => name),
     ),
   );

@@ -1,17 +1,34 @@
 import { Mistake, suggest } from '../../grammar/diagnostics.ts';
 import { MAX_NESTING } from '../../grammar/parse.ts';
 import type { ArithmeticOperator, Expression, Path, Span } from '../../grammar/syntax.ts';
-import { aggregateNamed } from '../aggregates/index.ts';
+import { AGGREGATE_SYNONYMS, aggregateNamed, AGGREGATES } from '../aggregates/index.ts';
+import { printed, truthOf } from '../ir/any.ts';
 import { add, divide, multiply, negate, remainder, subtract } from '../ir/arithmetic.ts';
 import { convert, truncate } from '../ir/convert.ts';
-import { type Expr, isLiteral, literal } from '../ir/expr.ts';
+import { type Expr, isLiteral, literal, variable } from '../ir/expr.ts';
 import { and, cases, compare, isIn, isNull, not, or } from '../ir/logic.ts';
 import { concatenate, like } from '../ir/text.ts';
 import { LARGEST_REAL, parseNumber } from '../values/number.ts';
+import { MICROS, toTime } from '../values/time.ts';
 import { FUNCTIONS } from './functions.ts';
 
 /** `nesting` is how deep the reference already is. */
 export type Resolve = (path: Path, span: Span, nesting: number) => Expr;
+
+/** What a SELECT adds to the expressions of a policy. */
+export interface Hooks {
+  readonly inSelect?: boolean;
+  /** Gives a node another meaning. */
+  readonly intercept?: (node: Expression) => Expr | undefined;
+  /** Told of each value of type `any` that is read as a number. */
+  readonly onNumber?: (expr: Expr) => void;
+  /** Whether any number can become text, which it can where no SQL has to agree. */
+  readonly printsReals?: boolean;
+}
+
+/** The variable that holds an event's time, in microseconds. */
+export const TIME = 'ts';
+export const TIME_IN_SECONDS = divide(variable(TIME, 'whole'), MICROS);
 
 const ARITHMETIC: Record<ArithmeticOperator, (a: Expr, b: Expr) => Expr> = {
   '+': add,
@@ -40,10 +57,11 @@ export class ExpressionChecker {
   constructor(
     private readonly resolve: Resolve,
     private nesting = 0,
+    private readonly hooks: Hooks = {},
   ) {}
 
   any(node: Expression): Expr {
-    const expr = ++this.nesting <= MAX_NESTING ? this.lower(node) : undefined;
+    const expr = ++this.nesting <= MAX_NESTING ? (this.hooks.intercept?.(node) ?? this.lower(node)) : undefined;
     this.nesting--;
     if (expr && expr.depth <= MAX_EXPANDED_DEPTH) return expr;
     throw new Mistake(
@@ -53,27 +71,46 @@ export class ExpressionChecker {
     );
   }
 
-  number(node: Expression, hint = hintForText(node)): Expr {
-    const expr = this.any(node);
-    if (expr.type !== 'text' || isLiteral(expr, null)) return asNumber(expr);
+  number(node: Expression, hint?: string): Expr {
+    return this.asNumber(this.any(node), node, hint);
+  }
+
+  asNumber(expr: Expr, node: Expression, hint = hintForText(node)): Expr {
+    if (expr.type === 'any') this.hooks.onNumber?.(expr);
+    if (expr.type !== 'text' || isLiteral(expr, null)) return numeric(expr);
     throw new Mistake('this is text, but a number is needed', node.span, hint);
   }
 
   text(node: Expression): Expr {
-    return asText(this.any(node), node.span);
+    return this.asText(this.any(node), node.span);
+  }
+
+  private asText(expr: Expr, span: Span): Expr {
+    if (isLiteral(expr, null)) return convert(expr, 'text');
+    if (this.hooks.printsReals && ['any', 'number', 'real'].includes(expr.type)) return printed(expr);
+    if (expr.type !== 'real') return convert(expr, 'text');
+    const how = this.hooks.inSelect ? '' : ', or "key NAME integer = ..."';
+    throw new Mistake(
+      'a real cannot become text, as SQLite versions print it differently',
+      span,
+      `make it an integer first: CAST(... AS integer)${how}`,
+    );
   }
 
   condition(node: Expression): Expr {
     const expr = this.any(node);
     if (expr.type === 'boolean' || isLiteral(expr, null)) return convert(expr, 'boolean');
+    if (expr.type === 'any') return truthOf(expr);
     if (expr.type !== 'text') return compare('<>', expr, 0);
     throw new Mistake('this is text, but a condition is needed', node.span, "compare it with something: side = 'buy'");
   }
 
-  /** Values that meet each other: all text, or all numbers. */
+  /** Values that meet each other: all text, or all numbers. One that may be either is what the others are. */
   private alike(nodes: readonly Expression[]): Expr[] {
-    const all = nodes.map((node) => this.any(node));
-    const typed = all.filter((expr) => !isLiteral(expr, null));
+    const written = nodes.map((node) => this.any(node));
+    const all = written.includes(TIME_IN_SECONDS) ? written.map(asTime) : written;
+    const typed = all.filter((expr) => !isLiteral(expr, null) && expr.type !== 'any');
+    if (typed.length === 0 && all.some(({ type }) => type === 'any')) return all.map((expr) => convert(expr, 'any'));
     const isText = typed[0]?.type === 'text';
     const odd = typed.find((expr) => (expr.type === 'text') !== isText);
     if (odd) {
@@ -86,7 +123,11 @@ export class ExpressionChecker {
         hint,
       );
     }
-    return all.map((expr) => (isText ? convert(expr, 'text') : asNumber(expr)));
+    const meetsTruth = typed.every(({ type }) => type === 'boolean');
+    return all.map((expr, index) => {
+      if (isText) return this.asText(expr, nodes[index].span);
+      return this.asNumber(expr.type === 'any' && meetsTruth ? truthOf(expr) : expr, nodes[index]);
+    });
   }
 
   private lower(node: Expression): Expr {
@@ -137,27 +178,37 @@ export class ExpressionChecker {
         return isNull(this.any(left));
     }
     const [subject, ...others] = this.alike(operands);
+    if (operator === 'in' && subject.type === 'any') return or(...others.map((other) => compare('=', subject, other)));
     if (operator === 'in') return isIn(subject, others);
     if (operator === 'between') return and(compare('>=', subject, others[0]), compare('<=', subject, others[1]));
     return compare(operator, subject, others[0]);
   }
 
-  private call({ name, operands, span }: Expression & { kind: 'call' }): Expr {
+  private call({ name, operands, span, star, distinct, filter }: Expression & { kind: 'call' }): Expr {
     const word = name.text.toLowerCase();
     const called = FUNCTIONS.get(word);
     if (!called && aggregateNamed(word)) {
       throw new Mistake(
         `${word}() sums up many events, but this is about one`,
         name.span,
-        'ask for it with "precompute", or compare values with least() and greatest()',
+        this.hooks.inSelect
+          ? 'to pick groups by it, use HAVING; to compare values, least() and greatest()'
+          : 'ask for it with "precompute", or compare values with least() and greatest()',
       );
     }
     if (!called)
       throw new Mistake(
         `unknown function "${name.text}"`,
         name.span,
-        suggest(SYNONYMS.get(word) ?? word, [...FUNCTIONS.keys()]),
+        this.hooks.inSelect
+          ? suggest(SYNONYMS.get(word) ?? AGGREGATE_SYNONYMS.get(word) ?? word, [
+              ...AGGREGATES.map((known) => known.name),
+              ...FUNCTIONS.keys(),
+            ])
+          : suggest(SYNONYMS.get(word) ?? word, [...FUNCTIONS.keys()]),
       );
+    if (star || distinct || filter)
+      throw new Mistake(`${word}() is not an aggregate`, span, 'only an aggregate takes *, DISTINCT or FILTER');
     const { parameters, required = parameters.length, variadic } = called;
     if (operands.length < required || operands.length > (variadic ? MAX_NESTING : parameters.length)) {
       const usage = parameters.map((kind) => (kind === 'alike' ? 'value' : kind)).join(', ');
@@ -183,8 +234,10 @@ export class ExpressionChecker {
   private cast({ operand, type }: Expression & { kind: 'cast' }): Expr {
     const target = type.text.toLowerCase();
     if (target === 'text') return this.text(operand);
-    if (target === 'real') return convert(this.any(operand), 'real');
-    if (target === 'integer' || target === 'int') return truncate(asNumber(this.any(operand)));
+    const value = this.any(operand);
+    if (value.type === 'any') this.hooks.onNumber?.(value);
+    if (target === 'real') return convert(value, 'real');
+    if (target === 'integer' || target === 'int') return truncate(numeric(value));
     throw new Mistake(`unknown type "${type.text}"`, type.span, suggest(target, ['text', 'integer', 'real']));
   }
 
@@ -205,15 +258,16 @@ export class ExpressionChecker {
 }
 
 /** Users' integers may overflow, so they are never left as `whole`. */
-const asNumber = (expr: Expr): Expr => (expr.type === 'real' ? expr : convert(expr, 'integer'));
+function numeric(expr: Expr): Expr {
+  return expr.type === 'real'
+    ? expr
+    : convert(expr, expr.type === 'any' || expr.type === 'number' ? 'number' : 'integer');
+}
 
-export function asText(expr: Expr, span: Span): Expr {
-  if (expr.type !== 'real' || isLiteral(expr, null)) return convert(expr, 'text');
-  throw new Mistake(
-    'a real cannot become text, as SQLite versions print it differently',
-    span,
-    'make it an integer first: CAST(... AS integer), or "key NAME integer = ..."',
-  );
+/** Text that meets `ts` may spell a time. */
+function asTime(expr: Expr): Expr {
+  const time = expr.kind === 'literal' && expr.type === 'text' ? toTime(expr.value) : undefined;
+  return time === undefined ? expr : literal(time / MICROS, 'real');
 }
 
 function numberLiteral(digits: string, span: Span): Expr {

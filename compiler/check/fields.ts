@@ -1,26 +1,20 @@
 import { Mistake, nearest, suggest } from '../../grammar/diagnostics.ts';
 import type { Expression, FieldLine, Path, Span } from '../../grammar/syntax.ts';
-import { divide } from '../ir/arithmetic.ts';
+
 import { isHeldAsReal, truncate } from '../ir/convert.ts';
 import { type Expr, labelled, literal, variable } from '../ir/expr.ts';
 import { and, compare, or } from '../ir/logic.ts';
 import type { ComputedField, Field, FieldType, InputField } from '../policy.ts';
 import { INTEGER_MIN } from '../values/number.ts';
-import { MICROS } from '../values/time.ts';
-import { asText, ExpressionChecker } from './expression.ts';
-import { FUNCTIONS } from './functions.ts';
-import { declared, findNamed, folded, Namespace } from './names.ts';
 
-/** The variable that holds an event's time, in microseconds. */
-export const TIME = 'ts';
+import { ExpressionChecker, TIME, TIME_IN_SECONDS } from './expression.ts';
+import { FUNCTIONS } from './functions.ts';
+import { declared, findNamed, folded, Namespace, pathText } from './names.ts';
 
 /** They keep a rollup's columns within SQLite's 2,000. */
 const MAX_FIELDS = { key: 32, value: 150, field: 500 };
 
 const ROLE_ORDER: readonly Field['role'][] = ['key', 'value', 'field'];
-
-const pathText = (path: Path): string =>
-  path.map((part, index) => (typeof part === 'number' ? `[${part}]` : index > 0 ? `.${part}` : part)).join('');
 
 const roleOf = ({ role }: FieldLine): Field['role'] => (role === 'derive' ? 'value' : role);
 
@@ -75,9 +69,9 @@ export class Fields {
     return [...this.inputs.map(({ name }) => name), ...[...this.formulas.values()].map(({ name }) => name.text), TIME];
   }
 
-  private reference(path: Path, span: Span, nesting: number): Expr {
+  reference(path: Path, span: Span, nesting: number): Expr {
     const name = pathText(path);
-    if (folded(name) === TIME) return divide(variable(TIME, 'whole'), MICROS);
+    if (folded(name) === TIME) return TIME_IN_SECONDS;
     const formula = this.formulas.get(folded(name));
     const isPending = formula && this.resolved.get(formula) === 'pending';
     if (formula && !isPending) return this.compute(formula, nesting).expr;
@@ -212,7 +206,7 @@ function computedField(line: FieldLine, checker: ExpressionChecker): ComputedFie
     throw new Mistake(`a ${line.role} cannot have a formula`, span, `write: derive ${name} = ...`);
   if (line.from) throw new Mistake('a key has either "from" or a formula', span, 'remove one of them');
   const key = { name, span, role: 'key', type: declaredType(line), required: false } as const;
-  if (key.type === 'text') return { ...key, expr: asText(checker.any(formula), formula.span) };
+  if (key.type === 'text') return { ...key, expr: checker.text(formula) };
   const exact = checker.number(formula);
   const expr = truncate(exact);
   // A real that equals the least integer may have been rounded to it from below the range.

@@ -11,7 +11,7 @@ import {
   squareRoot,
   subtract,
 } from '../ir/arithmetic.ts';
-import { commonType, convert } from '../ir/convert.ts';
+import { commonType, convert, isHeldAsReal } from '../ir/convert.ts';
 import { type Expr, literal } from '../ir/expr.ts';
 import { cases, choose, coalesce, compare, onlyIf } from '../ir/logic.ts';
 import { position, textFunction } from '../ir/text.ts';
@@ -54,10 +54,16 @@ const extreme = (keeps: '<=' | '>=', yields: '>' | '<'): ScalarFunction =>
     nullable: a.nullable || b.nullable,
   }));
 
+/** Leaves an integer as it is, with all of its digits. */
+function ofFraction(x: Expr, build: (real: Expr) => Expr): Expr {
+  if (x.type === 'number') return choose(isHeldAsReal(x), convert(build(convert(x, 'real')), 'number'), x);
+  return x.type === 'real' ? build(x) : x;
+}
+
 /** Halves go away from zero. SQLite's own `round` differs between builds. */
 function round(x: Expr, digits: Expr = literal(0, 'whole')): Expr {
   const places = digits.kind === 'literal' ? Number(digits.value) : 0;
-  if (x.type !== 'real' && places >= 0) return x;
+  if (x.type !== 'real' && places >= 0) return ofFraction(x, (real) => round(real, digits));
   const scale = Number(`1e${Math.abs(places)}`);
   const size = absolute(places < 0 ? divide(x, scale) : multiply(x, scale));
   const below = floor(size);
@@ -83,8 +89,8 @@ export const FUNCTIONS = new Map<string, ScalarFunction>(
   Object.entries<ScalarFunction>({
     abs: ofNumber(absolute),
     sign: ofNumber((x) => convert(subtract(compare('>', x, 0), compare('<', x, 0)), 'integer')),
-    floor: ofNumber((x) => (x.type === 'real' ? floor(x) : x)),
-    ceil: ofNumber((x) => (x.type === 'real' ? ceil(x) : x)),
+    floor: ofNumber((x) => ofFraction(x, floor)),
+    ceil: ofNumber((x) => ofFraction(x, ceil)),
     round: { parameters: ['number', 'digits'], required: 1, build: round },
     sqrt: ofNumber(squareRoot),
     ln: ofNumber(logarithm),

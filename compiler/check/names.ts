@@ -1,11 +1,15 @@
 import { Mistake, suggest } from '../../grammar/diagnostics.ts';
-import type { Name, Span } from '../../grammar/syntax.ts';
+import type { Name, Path, Span } from '../../grammar/syntax.ts';
 import type { Field, Named } from '../policy.ts';
 
 const MAX_NAME_LENGTH = 128;
 
 /** SQLite ignores the case of ASCII letters in names, and of no others. */
 export const folded = (name: string): string => name.replace(/[A-Z]+/g, (run) => run.toLowerCase());
+
+/** A path as one name, which is also how a CSV header spells it: `req.ms`, `tags[0]`. */
+export const pathText = (path: Path): string =>
+  path.map((part, index) => (typeof part === 'number' ? `[${part}]` : index > 0 ? `.${part}` : part)).join('');
 
 export function declared({ text, span }: Name): Named {
   if (text.length > MAX_NAME_LENGTH)
@@ -50,11 +54,11 @@ export class Namespace {
   private readonly owners = new Map<string, { what: string; span?: Span }>();
 
   /** What has no `span` is generated, so the user can only rename the other party. */
-  claim(name: string, what: string, span?: Span): void {
+  claim(name: string, what: string, span?: Span, hint = 'choose another name'): void {
     const owner = this.owners.get(folded(name));
     this.owners.set(folded(name), { what, span });
     if (!owner) return;
     const [place, other] = span ? [span, owner.what] : [owner.span as Span, what];
-    throw new Mistake(`the name "${name}" is already taken by ${other}`, place, 'choose another name');
+    throw new Mistake(`the name "${name}" is already taken by ${other}`, place, hint);
   }
 }

@@ -1,10 +1,13 @@
-import { Mistake } from '../../grammar/diagnostics.ts';
-import type { Declaration } from '../../grammar/syntax.ts';
-import type { Answer, Named, Policy } from '../policy.ts';
+import { Mistake, nearest } from '../../grammar/diagnostics.ts';
+import type { Declaration, QueryDeclaration, StreamDeclaration } from '../../grammar/syntax.ts';
+import type { Answer, InputField, Named, Policy } from '../policy.ts';
+import type { Query } from '../query.ts';
 import { checkAnswer } from './answer.ts';
 import { Fields } from './fields.ts';
 import { fingerprintOf } from './fingerprint.ts';
-import { findNamed, Namespace, resolveName } from './names.ts';
+import { declared, findNamed, folded, Namespace, resolveName } from './names.ts';
+import { checkQuery } from './query.ts';
+import { OpenSource } from './source.ts';
 import { checkStream, linesOf } from './stream.ts';
 
 const MAX_STREAMS = 256;
@@ -24,13 +27,41 @@ function checkNotReserved({ name, span }: Named, reserved: RegExp): void {
     throw new Mistake(`the name "${name}" is reserved for the file's own tables`, span, 'choose another name');
 }
 
+/** A query may read a stream that is not declared, which then has only what its queries name. */
+function impliedStreams(
+  queries: readonly QueryDeclaration[],
+  streams: readonly StreamDeclaration[],
+): StreamDeclaration[] {
+  const names = new Map(queries.map(({ select }) => [folded(select.source.name.text), select.source.name]));
+  for (const { name } of streams) names.delete(folded(name.text));
+  return [...names.values()].map((name) => {
+    const close = nearest(
+      name.text,
+      streams.map((stream) => stream.name.text),
+    );
+    if (close) throw new Mistake(`unknown stream "${name.text}"`, name.span, `did you mean "${close}"?`);
+    return { kind: 'stream', name, where: null, lines: [] };
+  });
+}
+
+function impliedInputs({ inputs }: OpenSource, queries: readonly Query[]): InputField[] {
+  const uses = queries.flatMap((query) => query.inputs);
+  const columns = new Namespace();
+  return inputs.map((input) => {
+    columns.claim(input.name, "another field, as a file's columns ignore case", input.span, 'spell them alike');
+    return { ...input, numeric: uses.every(({ name, numeric }) => name !== input.name || numeric) };
+  });
+}
+
 /** Throws a `Mistake`. */
 export function checkPolicy(declarations: readonly Declaration[], text: string): Policy {
   const streamDeclarations = declarations.filter((declaration) => declaration.kind === 'stream');
   const answerDeclarations = declarations.filter((declaration) => declaration.kind === 'answer');
-  limit(streamDeclarations, MAX_STREAMS, 'streams');
-  limit(answerDeclarations, MAX_ANSWERS, 'answers');
-  if (streamDeclarations.length === 0) {
+  const queryDeclarations = declarations.filter((declaration) => declaration.kind === 'query');
+  const implied = impliedStreams(queryDeclarations, streamDeclarations);
+  limit([...streamDeclarations, ...implied], MAX_STREAMS, 'streams');
+  limit([...answerDeclarations, ...queryDeclarations], MAX_ANSWERS, 'answers');
+  if (streamDeclarations.length + implied.length === 0) {
     const span = answerDeclarations[0]?.stream.span ?? { start: 0, end: 0 };
     throw new Mistake(
       'a policy needs a stream',
@@ -40,12 +71,18 @@ export function checkPolicy(declarations: readonly Declaration[], text: string):
   }
 
   const streamNames = new Namespace();
-  const scopes = streamDeclarations.map((declaration) => {
+  const scopes = [...streamDeclarations, ...implied].map((declaration) => {
     const fields = new Fields(linesOf(declaration, 'field'), declaration.where);
-    const stream = { ...checkStream(declaration, fields), answers: [] as Answer[] };
+    const stream = { ...checkStream(declaration, fields), answers: [] as Answer[], queries: [] as (Named & Query)[] };
     checkNotReserved(stream, /^(_|(sqlite|precomputing)(_|$))/i);
     streamNames.claim(stream.name, 'an earlier stream', stream.span);
-    return { name: stream.name, span: stream.span, stream, fields };
+    return {
+      name: stream.name,
+      span: stream.span,
+      stream,
+      fields,
+      open: implied.includes(declaration) ? new OpenSource() : undefined,
+    };
   });
 
   for (const declaration of answerDeclarations) {
@@ -57,5 +94,17 @@ export function checkPolicy(declarations: readonly Declaration[], text: string):
     checkNotReserved(answer, /^(_|sqlite_)/i);
     stream.answers.push(answer);
   }
-  return { text, fingerprint: fingerprintOf(declarations), streams: scopes.map(({ stream }) => stream) };
+  for (const { name, select } of queryDeclarations) {
+    const { stream, fields, open } = resolveName(scopes, select.source.name, 'stream');
+    const query = {
+      ...declared(name),
+      ...checkQuery(select, open ?? fields, { text, inFile: true, accuracy: stream.accuracy }),
+    };
+    checkNotReserved(query, /^(_|sqlite_)/i);
+    stream.queries.push(query);
+  }
+  const streams = scopes.map(({ stream, open }) =>
+    open ? { ...stream, inputs: impliedInputs(open, stream.queries) } : stream,
+  );
+  return { text, fingerprint: fingerprintOf(declarations), streams };
 }

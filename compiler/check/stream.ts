@@ -1,14 +1,12 @@
 import { Mistake } from '../../grammar/diagnostics.ts';
 import type * as Syntax from '../../grammar/syntax.ts';
 import type { Allowance, AnomalyRule, Field, Rollup, Stream } from '../policy.ts';
-import { DAY, type Grid, HOUR, longestWindow, WEEK, YEAR } from '../rules/grid.ts';
+import { type Grid, HOUR, longestWindow } from '../rules/grid.ts';
+import { MAX_COUNT, positiveSeconds, seconds, wholeNumber } from './amounts.ts';
 import type { Fields } from './fields.ts';
 import { declared, fieldInRole } from './names.ts';
 
-const UNIT_SECONDS = { s: 1, m: 60, h: HOUR, d: DAY, w: WEEK, y: YEAR };
-const MAX_YEARS = 1000;
 const MAX_REPEATED_LINES = 32;
-const MAX_COUNT = 1_000_000_000;
 const ACCURACY_PERCENT = { finest: 0.01, coarsest: 50, default: 1 };
 const DEFAULTS = { future: 300, leap: HOUR, memory: 3000, warmup: 500, anomaliesKept: 20, anomalyWindow: 60 };
 
@@ -28,22 +26,6 @@ export function linesOf<Kind extends Syntax.StreamLine['kind']>(
   );
 }
 
-/** Null is `forever` or `any`. */
-function seconds(duration: Syntax.Duration | null): number {
-  if (!duration) return Infinity;
-  const { count, unit, span } = duration;
-  if (unit === 'mo') throw new Mistake('months differ in length', span, `write it in days: ${count * 31}d`);
-  const length = count * UNIT_SECONDS[unit];
-  if (length > MAX_YEARS * YEAR)
-    throw new Mistake(`a duration is limited to ${MAX_YEARS}y`, span, 'write "forever" for keep, or "any" for a guard');
-  return length;
-}
-
-function positiveSeconds(duration: Syntax.Duration | null): number {
-  if (duration?.count === 0) throw new Mistake('this duration cannot be zero', duration.span, 'the shortest is 1s');
-  return seconds(duration);
-}
-
 function grid(window: Syntax.Duration): Grid {
   if (window.unit !== 'mo' && window.unit !== 'y') return positiveSeconds(window);
   if (window.count !== 1)
@@ -53,15 +35,6 @@ function grid(window: Syntax.Duration): Grid {
       `write 1${window.unit}, or a number of days`,
     );
   return window.unit === 'mo' ? 'month' : 'year';
-}
-
-function wholeNumber({ value, span }: Syntax.NumberToken, least: number): number {
-  if (Number.isInteger(value) && value >= least && value <= MAX_COUNT) return value;
-  throw new Mistake(
-    `this must be a whole number from ${least} to ${MAX_COUNT}`,
-    span,
-    `for example: ${Math.max(least, 20)}`,
-  );
 }
 
 function checkRollups(lines: readonly Line<'rollup'>[], fields: readonly Field[]): Rollup[] {
@@ -117,7 +90,7 @@ function checkAnomalies(line: Line<'anomalies'>, fields: readonly Field[], rollu
   };
 }
 
-function checkAccuracy(line: Line<'quantile'> | undefined): number {
+export function checkAccuracy(line: Line<'quantile'> | undefined): number {
   if (!line) return ACCURACY_PERCENT.default / 100;
   const { finest, coarsest } = ACCURACY_PERCENT;
   if (line.percent.value >= finest && line.percent.value <= coarsest) return line.percent.value / 100;
@@ -128,7 +101,10 @@ function checkAccuracy(line: Line<'quantile'> | undefined): number {
   );
 }
 
-export function checkStream(declaration: Syntax.StreamDeclaration, fields: Fields): Omit<Stream, 'answers'> {
+export function checkStream(
+  declaration: Syntax.StreamDeclaration,
+  fields: Fields,
+): Omit<Stream, 'answers' | 'queries'> {
   const only = <Kind extends Syntax.StreamLine['kind']>(kind: Kind): Line<Kind> | undefined =>
     linesOf(declaration, kind, 1)[0];
   const values = fields.all.filter(({ role }) => role === 'value');

@@ -41,7 +41,11 @@ export interface RowLayout {
 export function layoutOf(columns: readonly Column[]): RowLayout {
   const widths = { numbers: 0, integers: 0, texts: 0 };
   const places = columns.map((column) => {
-    const shelf: Shelf = isWide(column.type) ? 'integers' : column.type === 'text' || column.type === 'any' ? 'texts' : 'numbers';
+    const shelf: Shelf = isWide(column.type)
+      ? 'integers'
+      : column.type === 'text' || column.type === 'any'
+        ? 'texts'
+        : 'numbers';
     return { column, shelf, offset: widths[shelf]++ };
   });
   return { places, widths };

@@ -119,6 +119,11 @@ function inputJs({ input: { cell, type }, form }: Expr & { kind: 'input' }, x: s
   if (form === 'unusable') return `(${x} === Infinity)`;
   if (form === 'key' && type === 'text') return `keys.numberOfText(${x})`;
   if (type === 'text') return `(${x} === ${x} ? texts[${x}] : null)`;
-  const value = type === 'any' ? `(Math.abs(${x}) < ${TEXT_UNIT} ? ${x} : cellValue(${x}, texts, wide, at + ${cell}))` : type === 'integer' ? `(${x} === -Infinity ? wide.get(at + ${cell}) : ${x})` : x;
+  const value =
+    type === 'any'
+      ? `(Math.abs(${x}) < ${TEXT_UNIT} ? ${x} : cellValue(${x}, texts, wide, at + ${cell}))`
+      : type === 'integer'
+        ? `(${x} === -Infinity ? wide.get(at + ${cell}) : ${x})`
+        : x;
   return form === 'key' ? `keys.numberOf(${value})` : value;
 }

@@ -136,8 +136,8 @@ export class SqlScope {
           ),
         );
       case 'cells':
- return atom(cellsSql(expr));
-case 'apply':
+        return atom(cellsSql(expr));
+      case 'apply':
         return this.printOperation(expr);
     }
   }
@@ -179,7 +179,9 @@ export const PANE_OFFSETS = '_pane_offsets';
 function cellsSql({ table, overPanes }: Expr & { kind: 'cells' }): string {
   const group = table.key.slice(0, -1).map(({ name }, index) => {
     const [cell, stored] = ['cells', 'stored'].map((row) => `${row}.${identifier(name)}`);
-    return overPanes && index === 0 ? `${cell} IN (SELECT ${stored} + _offset FROM ${PANE_OFFSETS})` : `${cell} = ${stored}`;
+    return overPanes && index === 0
+      ? `${cell} IN (SELECT ${stored} + _offset FROM ${PANE_OFFSETS})`
+      : `${cell} = ${stored}`;
   });
   const from = `FROM ${identifier(table.name)} AS cells${group.length > 0 ? ` WHERE ${group.join(' AND ')}` : ''}`;
   return overPanes ? `FROM (SELECT _cell, ${overPanes}(_value) AS _value ${from} GROUP BY _cell)` : from;

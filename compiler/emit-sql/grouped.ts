@@ -26,7 +26,10 @@ function windowTables(table: Table, { length, step, pane, origin }: Hops): strin
 function foldedSql(table: Table, { length, pane }: Hops, { value, folds }: GroupResult): string {
   if (folds.length === 0) return expressionSql(value);
   const [window, ...keys] = keyNames(table);
-  const isNext = [`pane.${window} = stored.${window} + folded._offset`, ...keys.map((key) => `pane.${key} = stored.${key}`)];
+  const isNext = [
+    `pane.${window} = stored.${window} + folded._offset`,
+    ...keys.map((key) => `pane.${key} = stored.${key}`),
+  ];
   const folding = [
     list('SELECT', ['0', ...folds.map(({ initial }) => expressionSql(initial))]),
     'UNION ALL',
@@ -51,7 +54,10 @@ export function groupedSql(select: GroupedSelect, names: readonly string[]): str
   const groups = clauses(
     list('SELECT', [
       ...grouping.map(([{ name }, value]) => named(value, name)),
-      ...results.map((result) => `${hops ? foldedSql(table, hops, result) : expressionSql(result.value)} AS ${identifier(result.name)}`),
+      ...results.map(
+        (result) =>
+          `${hops ? foldedSql(table, hops, result) : expressionSql(result.value)} AS ${identifier(result.name)}`,
+      ),
       ...(grouping.length + results.length === 0 ? ['1'] : []),
     ]),
     `FROM ${hops ? '_windows' : identifier(table.name)} AS stored`,
@@ -63,20 +69,36 @@ export function groupedSql(select: GroupedSelect, names: readonly string[]): str
   const byKeys = keys.map(([{ name }]) => `grouped.${identifier(name)} NULLS LAST`);
   // As it stands, a whole number would be taken for a column's position.
   const sortKey = (expr: Expr): string => `coalesce(${expressionSql(expr)}, NULL)`;
-  const sorting = [...order.map(({ expr, descending }) => `${sortKey(expr)}${descending ? ' DESC' : ''} NULLS LAST`), ...byKeys];
+  const sorting = [
+    ...order.map(({ expr, descending }) => `${sortKey(expr)}${descending ? ' DESC' : ''} NULLS LAST`),
+    ...byKeys,
+  ];
   let from = clauses('FROM _groups AS grouped', having !== null && `WHERE ${expressionSql(having)}`);
   const keepRanks = (name: string, partition: readonly string[], by: readonly string[], test: string): void => {
-    const over = clauses(partition.length > 0 && list('PARTITION BY', partition), by.length > 0 && list('ORDER BY', by));
-    tables.push(`_with${name} AS ${subquery(clauses(`SELECT *, row_number() OVER ${subquery(over)} AS ${name}`, from))}`);
+    const over = clauses(
+      partition.length > 0 && list('PARTITION BY', partition),
+      by.length > 0 && list('ORDER BY', by),
+    );
+    tables.push(
+      `_with${name} AS ${subquery(clauses(`SELECT *, row_number() OVER ${subquery(over)} AS ${name}`, from))}`,
+    );
     from = `FROM _with${name} AS grouped WHERE ${name} ${test}`;
   };
   if (distinct) keepRanks('_copy', values.map(sortKey), byKeys, '= 1');
   if (limit !== Infinity || offset > 0) {
-    keepRanks('_rank', ofWindow, sorting, limit === Infinity ? `> ${offset}` : `BETWEEN ${offset + 1} AND ${offset + limit}`);
+    keepRanks(
+      '_rank',
+      ofWindow,
+      sorting,
+      limit === Infinity ? `> ${offset}` : `BETWEEN ${offset + 1} AND ${offset + limit}`,
+    );
   }
   return clauses(
     list(hops ? 'WITH RECURSIVE' : 'WITH', tables),
-    list('SELECT', values.map((value, index) => named(value, names[index]))),
+    list(
+      'SELECT',
+      values.map((value, index) => named(value, names[index])),
+    ),
     from,
     ofWindow.length + sorting.length > 0 && list('ORDER BY', [...ofWindow, ...sorting]),
   );

@@ -63,20 +63,24 @@ function selectSql(
 
 function unionSql({ columns, selects }: View): string {
   const [first] = selects;
-  if (selects.length === 1) return clauses(selectSql(first, columns), first.arrival && `ORDER BY ${expressionSql(first.arrival)}`);
+  if (selects.length === 1)
+    return clauses(selectSql(first, columns), first.arrival && `ORDER BY ${expressionSql(first.arrival)}`);
 
-    const order = identifier(`_${'_'.repeat(Math.max(...columns.map((shown) => shown.search(/[^_]|$/))))}arrival`);
-    const parts = selects.map((select) =>
-      selectSql(select, columns, select.arrival && [`${expressionSql(select.arrival)} AS ${order}`]),
-    );
-    return clauses( list('SELECT', columns.map(identifier)),
-      `FROM ${subquery(parts.join('\nUNION ALL\n'))}`,
-      `ORDER BY ${order}`, ); }
+  const order = identifier(`_${'_'.repeat(Math.max(...columns.map((shown) => shown.search(/[^_]|$/))))}arrival`);
+  const parts = selects.map((select) =>
+    selectSql(select, columns, select.arrival && [`${expressionSql(select.arrival)} AS ${order}`]),
+  );
+  return clauses(
+    list('SELECT', columns.map(identifier)),
+    `FROM ${subquery(parts.join('\nUNION ALL\n'))}`,
+    `ORDER BY ${order}`,
+  );
+}
 
 function viewSql(view: View): string {
- const { name, description, columns, grouped } = view;
- const query = grouped ? groupedSql(grouped, columns) : unionSql(view);
- return `${comment(`${name}: ${description}.`)}\nCREATE VIEW IF NOT EXISTS ${identifier(name)} ${VIEW_MARK} AS\n${query};`;
+  const { name, description, columns, grouped } = view;
+  const query = grouped ? groupedSql(grouped, columns) : unionSql(view);
+  return `${comment(`${name}: ${description}.`)}\nCREATE VIEW IF NOT EXISTS ${identifier(name)} ${VIEW_MARK} AS\n${query};`;
 }
 
 const triggerSql = (owner: string, role: string, moment: string, body: string, when?: string): string =>

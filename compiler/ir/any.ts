@@ -4,7 +4,12 @@ import { apply, Binding, type Expr, literal } from './expr.ts';
 import { cases, compare } from './logic.ts';
 
 export const holdsText = (x: Expr): Expr =>
-  apply({ sql: "typeof(#0) = 'text'", binding: Binding.comparison, js: "typeof $0 === 'string'" }, 'boolean', [x], false);
+  apply(
+    { sql: "typeof(#0) = 'text'", binding: Binding.comparison, js: "typeof $0 === 'string'" },
+    'boolean',
+    [x],
+    false,
+  );
 
 const CANONICAL = {
   sql: 'iif(CAST(CAST(#0 AS INTEGER) AS TEXT) = $0, CAST(#0 AS INTEGER), #0)',

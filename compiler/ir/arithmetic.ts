@@ -24,16 +24,13 @@ function infix(sign: '+' | '-' | '*', exactly: string, left: Operand, right: Ope
   if (isLiteral(toExpr(right), neutral)) return convert(left, type);
   if (isLiteral(toExpr(left), neutral) && sign !== '-') return convert(right, type);
   const plain = `$0 ${sign} $1`;
- const binding = sign === '*' ? Binding.product : Binding.sum;
+  const binding = sign === '*' ? Binding.product : Binding.sum;
   const fits = `typeof $0 === 'number' && typeof $1 === 'number' && !(Math.abs(${plain}) > ${Number.MAX_SAFE_INTEGER})`;
   if (type === 'number') {
     const js = `${fits} ? ${plain} + 0 : combineNumbers(${exactly}, $0, $1)`;
     return settled(apply({ sql: plain, binding, js }, type, [convert(left, type), convert(right, type)]));
   }
-  const operator = { sql: plain,
-    binding,
-    js: type === 'integer' ? `${fits} ? ${plain} : ${exactly}($0, $1)` : plain,
-  };
+  const operator = { sql: plain, binding, js: type === 'integer' ? `${fits} ? ${plain} : ${exactly}($0, $1)` : plain };
   return apply(
     operator,
     type,
@@ -63,7 +60,12 @@ export function divide(dividend: Operand, divisor: Operand, neverZero?: 'neverZe
 export function remainder(dividend: Operand, divisor: Operand): Expr {
   const type = numericType(dividend, divisor);
   const [a, b] = [convert(dividend, type), convert(divisor, type)];
-  const js = type === 'integer' ? 'remainderWide($0, $1)' : type === 'number' ? 'combineNumbers(remainderWide, $0, $1)' : '$0 % $1';
+  const js =
+    type === 'integer'
+      ? 'remainderWide($0, $1)'
+      : type === 'number'
+        ? 'combineNumbers(remainderWide, $0, $1)'
+        : '$0 % $1';
   // SQLite's % would first cut a real, or an integer that has overflowed, to a 64-bit integer.
   const mayOverflow = type === 'number' || (type === 'integer' && (a.kind === 'apply' || b.kind === 'apply'));
   const operator =
@@ -73,7 +75,7 @@ export function remainder(dividend: Operand, divisor: Operand): Expr {
         ? { sql: "iif(typeof($0 % $1) = 'integer', $0 % $1, mod(#0, #1))", js }
         : { sql: '$0 % $1', binding: Binding.product, js };
   const result = apply(operator, type, [a, b], a.nullable || !isNonZeroLiteral(b));
- return type === 'number' ? settled(result) : result;
+  return type === 'number' ? settled(result) : result;
 }
 
 /** For a whole number, rounding down also below zero. */

@@ -27,7 +27,10 @@ function convertAny(x: Expr, type: Type): Expr {
     return apply({ sql, js: "typeof $0 === 'string' ? $0 : numberToText($0)" }, type, [x], true);
   }
   const sql = `CASE\n  WHEN typeof(#0) <> 'text' THEN #0\n  WHEN ${isRealSql('$0')}\n  THEN ${settledSql('CAST(#0 AS NUMERIC)')}\nEND`;
-  return convert(apply({ sql, js: "typeof $0 === 'number' ? $0 : anyToNumber($0)", costly: true }, 'number', [x], true), type);
+  return convert(
+    apply({ sql, js: "typeof $0 === 'number' ? $0 : anyToNumber($0)", costly: true }, 'number', [x], true),
+    type,
+  );
 }
 
 /** The narrowest type that holds all of them. A bare NULL fits any. */
@@ -45,8 +48,10 @@ export function convert(operand: Operand, type: Type): Expr {
   if (x.type === type) return x;
   if (isLiteral(x, null)) return literal(null, type);
   if (x.type === 'boolean') return convert(apply({ sql: '$0', js: '$0 === null ? NaN : +$0' }, 'whole', [x]), type);
+  if (type === 'boolean') return apply({ sql: '$0', js: '$0 === $0 ? $0 !== 0 : null' }, type, [x]);
   if (x.type === 'any' || (x.type === 'number' && type === 'text')) return convertAny(x, type);
-  if (x.type === 'text') { const sql = `iif(${isRealSql('$0')}, CAST(${type === 'real' ? '#0 AS REAL' : 'CAST(#0 AS NUMERIC) AS INTEGER'}), NULL)`;
+  if (x.type === 'text') {
+    const sql = `iif(${isRealSql('$0')}, CAST(${type === 'real' ? '#0 AS REAL' : 'CAST(#0 AS NUMERIC) AS INTEGER'}), NULL)`;
     return apply({ sql, js: type === 'real' ? 'textToReal($0)' : 'textToInteger($0)' }, type, [x], true);
   }
   if (type === 'text') return apply({ sql: 'CAST(#0 AS TEXT)', js: 'integerToText($0)' }, type, [truncate(x)]);
@@ -54,7 +59,10 @@ export function convert(operand: Operand, type: Type): Expr {
     const isSettled = x.type === 'whole' || (x.type === 'integer' && x.kind === 'literal');
     return apply(isSettled ? AS_IS : { sql: settledSql('$0'), js: 'settleNumber($0)' }, type, [x]);
   }
-  if (x.type === 'real' || (x.type === 'number' && type !== 'real')) return type === 'whole' ? apply({ sql: 'CAST(#0 AS INTEGER)', js: 'Math.trunc(Number($0))' }, type, [x]) : truncate(x);
+  if (x.type === 'real' || (x.type === 'number' && type !== 'real'))
+    return type === 'whole'
+      ? apply({ sql: 'CAST(#0 AS INTEGER)', js: 'Math.trunc(Number($0))' }, type, [x])
+      : truncate(x);
   if (x.kind === 'literal') return literal(type === 'real' ? Number(x.value) : x.value, type);
   if (type === 'integer') return apply(AS_IS, type, [x]);
   return apply({ sql: 'CAST(#0 AS REAL)', js: x.type === 'whole' ? '$0' : 'Number($0)' }, 'real', [x]);
@@ -69,7 +77,11 @@ export const isHeldAsReal = (x: Expr): Expr =>
   x.type === 'real'
     ? literal(true, 'boolean')
     : apply(
-        { sql: "typeof(#0) = 'real'", binding: Binding.comparison, js: x.type === 'number' ? 'isFraction($0)' : "typeof $0 === 'object'" },
+        {
+          sql: "typeof(#0) = 'real'",
+          binding: Binding.comparison,
+          js: x.type === 'number' ? 'isFraction($0)' : "typeof $0 === 'object'",
+        },
         'boolean',
         [x],
         false,
@@ -83,7 +95,8 @@ export const encodeKey = (x: Expr): Expr =>
 export const decodeKey = (key: Expr, type: ValueType): Expr =>
   apply(
     {
-      sql: type === 'any' || type === 'number' ? "nullif(#0, x'')" : `CAST(nullif(#0, x'') AS ${type.toUpperCase()})`, js: hasNull(type) ? 'keys.values[$0]' : 'keys.values[$0] ?? NaN',
+      sql: type === 'any' || type === 'number' ? "nullif(#0, x'')" : `CAST(nullif(#0, x'') AS ${type.toUpperCase()})`,
+      js: hasNull(type) ? 'keys.values[$0]' : 'keys.values[$0] ?? NaN',
     },
     type,
     [key],

@@ -73,8 +73,7 @@ export function compare(sign: ComparisonOperator, left: Operand, right: Operand)
   }
   const isText = a.type === 'text';
   let jsTest = isText ? HOLDS[sign]('compareText($0, $1)', '0') : HOLDS[sign]('$0', '$1');
-  if (sign === '=' && !isWide(a.type) && !isWide(b.type))
-    jsTest = isText ? '$0 === $1 && $0 !== null' : '$0 === $1';
+  if (sign === '=' && !isWide(a.type) && !isWide(b.type)) jsTest = isText ? '$0 === $1 && $0 !== null' : '$0 === $1';
   const js = `${isNullJs('$0', a)} || ${isNullJs('$1', b)} ? null : ${jsTest}`;
   return apply({ sql: `$0 ${sign} $1`, binding: Binding.comparison, js, jsTest }, 'boolean', [a, b]);
 }

@@ -1,4 +1,4 @@
-import { TIME } from '../check/fields.ts';
+import { TIME } from '../check/expression.ts';
 import { decodeKey, encodeKey } from '../ir/convert.ts';
 import { column, type Expr, type Input, substitution, variable } from '../ir/expr.ts';
 import type { Column } from '../ir/program.ts';

@@ -17,6 +17,7 @@ import { CLOCK, type Clock } from '../rules/clock.ts';
 import {
   DAY,
   edgeSpacing,
+  greatestCommonDivisor,
   type Grid,
   isKept,
   longestWindow,
@@ -41,8 +42,6 @@ export interface Targets {
   readonly rollups: readonly { readonly rollup: Rollup; readonly table: Table; readonly slots: readonly Slot[] }[];
   readonly answers: readonly { readonly grouping: Grouping; readonly table: Table }[];
 }
-
-const greatestCommonDivisor = (a: number, b: number): number => (b === 0 ? a : greatestCommonDivisor(b, a % b));
 
 /** No longer than `leap`, so an event in an open slice never leaps. */
 function sliceLength({ leap }: Stream, { rollups, answers }: Targets): number {

@@ -31,9 +31,9 @@ export function sketchStep(
 
 /** Reads the cells that belong to a view's `stored` row. */
 export const cellsOf =
-  (table: Table | undefined): ReadCells =>
+  (table: Table | undefined, overPanes?: Sketch['mergeSql']): ReadCells =>
   (reader, type, operands = []) => {
     if (!table) throw new Error('an aggregate read a sketch that it did not declare');
-    const from: Expr = { kind: 'cells', table, type, nullable: true, depth: 0 };
+    const from: Expr = { kind: 'cells', table, overPanes, type, nullable: true, depth: 0 };
     return apply({ sql: reader.sql(`#${operands.length}`), costly: true }, type, [...operands, from], true);
   };

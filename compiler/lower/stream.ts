@@ -12,6 +12,7 @@ import { lowerRaw } from '../rules/raw.ts';
 import { lowerSamples } from '../rules/samples.ts';
 import { Builder, FileNames, rowOf } from './builder.ts';
 import { lowerPanes } from './panes.ts';
+import { lowerQueries } from './queries.ts';
 import { CELL, CELL_VALUE, sketchStep } from './sketches.ts';
 import {
   groupAnswers,
@@ -124,15 +125,9 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
     raw.keepAhead,
   );
 
-  const tooOld: Step[] =
-    rollups.length > 0
-      ? [
-          {
-            kind: 'noteTooOld',
-            when: unless(or(...stream.rollups.map((rollup) => isKept(rollup, event.second, clock.second)))),
-          },
-        ]
-      : [];
+  const queries = lowerQueries(builder, clock);
+  const keptBy = [...stream.rollups.map((rollup) => isKept(rollup, event.second, clock.second)), ...queries.isKept];
+  const tooOld: Step[] = keptBy.length > 0 ? [{ kind: 'noteTooOld', when: unless(or(...keptBy)) }] : [];
   const count = builder.procedure('count', {
     comment: 'Counts one event, whose fields now have their types.',
     parameters: event.parameters,
@@ -145,6 +140,7 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
       ...rollups.flatMap(({ sketches }) => sketches.steps),
       ...answers.flatMap(({ steps }) => steps),
       ...samples,
+      ...queries.steps,
       ...panes.steps,
     ],
   });
@@ -173,6 +169,7 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
     admission: admitInputs(event),
     count: { kind: 'call', procedure: count, values: event.arguments },
     advance: clock.advance,
+    drift: queries.drift,
     procedures,
     views,
   };

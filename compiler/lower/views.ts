@@ -7,7 +7,7 @@ import { column, type Expr } from '../ir/expr.ts';
 import { and, choose, coalesce, compare, isNull, TRUE } from '../ir/logic.ts';
 import type { Table } from '../ir/program.ts';
 import type { Answer, Field, Rollup, Stream } from '../policy.ts';
-import { formatSecond, type Grid, PERIODS, WINDOW, windowStart } from '../rules/grid.ts';
+import { formatSecond, type Grid, isoSecond, PERIODS, WINDOW, windowStart } from '../rules/grid.ts';
 import type { Builder, ViewColumn } from './builder.ts';
 import { decodedKey, fieldColumn, storedField } from './event.ts';
 import { SLICE } from './panes.ts';
@@ -42,7 +42,7 @@ export function declareRollupView(
   ];
   const shown: [ViewColumn, Expr][] = [
     [{ name: 'w' }, storedWindow],
-    [{ name: 'window_start' }, formatSecond('%Y-%m-%dT%H:%M:%SZ', storedWindow)],
+    [{ name: 'window_start' }, isoSecond(storedWindow)],
     ...stream.keys.map((key): [ViewColumn, Expr] => [key, storedField(key)]),
     [{ name: 'n' }, current(EVENTS)],
     [{ name: 'anomalies' }, stream.anomalies.length > 0 ? column(ANOMALIES, 'stored') : toExpr(0)],

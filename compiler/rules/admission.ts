@@ -1,5 +1,5 @@
 // Which events a stream takes, and which it cannot use. All of this comes before the first write.
-import { TIME } from '../check/fields.ts';
+import { TIME } from '../check/expression.ts';
 import { add } from '../ir/arithmetic.ts';
 import { apply, Binding, type Expr, type Operator, variablesOf } from '../ir/expr.ts';
 import { and, compare, isPresent, unless } from '../ir/logic.ts';
@@ -16,6 +16,8 @@ const WITHIN_REALS: Operator = {
   binding: Binding.comparison,
   js: `$0 === $0 ? Math.abs(Number($0)) <= ${LARGEST_REAL} : null`,
 };
+
+export const withinReals = (x: Expr): Expr => apply(WITHIN_REALS, 'boolean', [x]);
 
 const WANTED: Record<FieldType, string> = {
   real: `a number (within ±${LARGEST_REAL})`,
@@ -100,7 +102,7 @@ export function admitWorkedOut(event: Event): Step {
   const { stream } = event;
   const outOfRange = (field: ComputedField): Refusal => {
     const value = event.stored(field);
-    const fits = apply(WITHIN_REALS, 'boolean', [value]);
+    const fits = withinReals(value);
     return refusal(
       stream,
       field.name,

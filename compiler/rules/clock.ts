@@ -1,6 +1,6 @@
 // A stream's clock: the newest event time that it believes.
 import { ofOneEvent, type Slot } from '../aggregates/aggregate.ts';
-import { TIME } from '../check/fields.ts';
+import { TIME } from '../check/expression.ts';
 import { add } from '../ir/arithmetic.ts';
 import { toExpr } from '../ir/convert.ts';
 import { column, type Expr, labelled, literal, lookup } from '../ir/expr.ts';

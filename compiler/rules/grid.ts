@@ -13,7 +13,7 @@ export const HOUR = 3600;
 export const DAY = 24 * HOUR;
 export const WEEK = 7 * DAY;
 export const YEAR = 365 * DAY;
-const FIRST_MONDAY = 4 * DAY;
+export const FIRST_MONDAY = 4 * DAY;
 
 export const PERIODS: Record<Period, { readonly grid: Grid; readonly format: string }> = {
   hour: { grid: HOUR, format: '%Y-%m-%dT%H' },
@@ -40,9 +40,14 @@ export function windowStart(grid: Grid, second: Expr): Expr {
     const sql = `CAST(strftime('%s', #0, 'unixepoch', 'start of ${grid}') AS INTEGER)`;
     return apply({ sql, js: `calendarStart($0, '${grid}')`, costly: true }, 'whole', [second]);
   }
-  const origin = grid % WEEK === 0 ? FIRST_MONDAY : 0;
-  return add(floorTo(subtract(second, origin), grid), origin);
+  return floorFrom(grid % WEEK === 0 ? FIRST_MONDAY : 0, grid, second);
 }
+
+/** The latest second, up to this one, that is a multiple of `step` from `origin`. */
+export const floorFrom = (origin: number, step: number, second: Expr): Expr =>
+  add(floorTo(subtract(second, origin), step), origin);
+
+export const greatestCommonDivisor = (a: number, b: number): number => (b === 0 ? a : greatestCommonDivisor(b, a % b));
 
 /** The start of the oldest window that is kept: the one that holds the instant `keep` before the clock. */
 export const oldestWindow = ({ grid, keep }: Windows, clockSecond: Expr): Expr =>
@@ -58,6 +63,8 @@ export const windowExpiry = (windows: Windows): Expiry | undefined =>
 
 export const formatSecond = (format: string, second: Expr): Expr =>
   apply({ sql: `strftime('${format}', #0, 'unixepoch')` }, 'text', [second]);
+
+export const isoSecond = (second: Expr): Expr => formatSecond('%Y-%m-%dT%H:%M:%SZ', second);
 
 /** Microseconds as the seconds that users read: an integer where they are whole. */
 export const readableTime = (time: Expr): Expr =>

@@ -1,5 +1,5 @@
 // Storage that samples and anomalies share: so many whole events for each window and key.
-import { TIME } from '../check/fields.ts';
+import { TIME } from '../check/expression.ts';
 import { add } from '../ir/arithmetic.ts';
 import { toExpr } from '../ir/convert.ts';
 import { column, type Expr, labelled, lookup } from '../ir/expr.ts';

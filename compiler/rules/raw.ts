@@ -1,5 +1,5 @@
 // Whole events, kept for a while.
-import { TIME } from '../check/fields.ts';
+import { TIME } from '../check/expression.ts';
 import { multiply, subtract } from '../ir/arithmetic.ts';
 import { column, type Expr, literal } from '../ir/expr.ts';
 import { and, compare, FALSE } from '../ir/logic.ts';

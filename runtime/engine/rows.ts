@@ -94,7 +94,7 @@ export class Rows {
       if (column.type === 'key') copyKeys(this.numbers, stride, offset, rows, values, width, at, this.keys.values);
       else if (shelf === 'numbers') copyNumbers(this.numbers, stride, offset, rows, values, width, at);
       else copyOthers(this[shelf], stride, offset, rows, values, width, at);
- if ((column.of ?? column.type) === 'any') bindAsIntegers(values, width, at);
+      if ((column.of ?? column.type) === 'any') bindAsIntegers(values, width, at);
     }
     return values;
   }
@@ -104,10 +104,11 @@ export class Rows {
     const { places, widths } = this.layout;
     const keyWidth = this.table.key.length;
     for (let index = keyWidth; index < places.length; index++) {
-      const { column, shelf, offset } = places[index]; const value = values[index - keyWidth];
+      const { column, shelf, offset } = places[index];
+      const value = values[index - keyWidth];
       const at = row * widths[shelf] + offset;
       if (shelf === 'texts') this.texts[at] = value as Any;
- else if (column.type === 'number') this.integers[at] = (value as Wide | null) ?? NaN;
+      else if (column.type === 'number') this.integers[at] = (value as Wide | null) ?? NaN;
       else if (shelf === 'integers') this.integers[at] = settle((value as Wide | null) ?? NaN);
       else this.numbers[at] = value === null ? NaN : Number(value);
     }
@@ -159,5 +160,6 @@ function copyOthers(
 
 /** A bound number is a real, which a column without a type would keep it as. */
 function bindAsIntegers(values: SqlValue[], width: number, first: number): void {
-  for (let at = first; at < values.length; at += width) if (Number.isSafeInteger(values[at])) values[at] = BigInt(values[at] as number);
+  for (let at = first; at < values.length; at += width)
+    if (Number.isSafeInteger(values[at])) values[at] = BigInt(values[at] as number);
 }

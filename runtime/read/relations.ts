@@ -30,7 +30,7 @@ export function findRelation(store: Store, compiled: Compiled, wanted: string): 
   if (view) {
     const stream = compiled.policy.streams.find(({ name }) => name === view.stream)!;
     const summarises = view.kind === 'answer' || view.kind === 'rollup';
-    const fields = summarises ? stream.keys : [...stream.inputs, ...stream.computed];
+    const fields = summarises ? stream.keys : view.kind === 'query' ? [] : [...stream.inputs, ...stream.computed];
     return {
       ...view,
       fields: fields.filter(({ name }) => (summarises ? view.order : view.columns).includes(name)),

@@ -52,12 +52,12 @@ function findColumn({ name, columns }: Relation, given: string): string {
   return column;
 }
 
-const CONVERSIONS = { text: toText, integer: toInteger, real: toReal };
+const CONVERSIONS = { text: toText, integer: toInteger, real: toReal, any: asSqlValue };
 
 /** A field is looked up as it would have been stored, so the text key '200' is found by the number 200. */
 function binder(relation: Relation, given: string, column: string): (where: Where) => SqlValue {
   const type = relation.fields.find(({ name }) => name === column)?.type ?? (column === 'period' ? 'text' : undefined);
-  const convert = type ? CONVERSIONS[type] : (value: unknown): SqlValue | undefined => asSqlValue(value);
+  const convert = CONVERSIONS[type ?? 'any'];
   return (where) => {
     const value = convert(where[given]);
     if (value !== undefined) return value;

@@ -20,11 +20,16 @@ export function settleNumber(x: Wide): number | bigint {
 export const isFraction = (x: number | bigint): boolean => typeof x === 'number' && x === x && !Number.isSafeInteger(x);
 
 /** The operations on integers take a boxed number for a real. */
-export function combineNumbers(operation: (a: Wide, b: Wide) => Wide, a: number | bigint, b: number | bigint): number | bigint {
+export function combineNumbers(
+  operation: (a: Wide, b: Wide) => Wide,
+  a: number | bigint,
+  b: number | bigint,
+): number | bigint {
   return settleNumber(operation(isFraction(a) ? Object(a) : a, isFraction(b) ? Object(b) : b));
 }
 
-export const anyToNumber = (x: Any): number | bigint => (x === null ? NaN : settleNumber(toInteger(x) ?? toReal(x) ?? NaN));
+export const anyToNumber = (x: Any): number | bigint =>
+  x === null ? NaN : settleNumber(toInteger(x) ?? toReal(x) ?? NaN);
 
 export function numberToText(x: number | bigint | null): string | null {
   if (x === null || x !== x) return null;

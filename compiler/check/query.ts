@@ -1,0 +1,138 @@
+// A SELECT: its names resolved, its expressions typed, and its aggregates taken out of them.
+import { Mistake } from '../../grammar/diagnostics.ts';
+import type * as Syntax from '../../grammar/syntax.ts';
+import { canonical } from '../ir/any.ts';
+import { type Expr, isLiteral } from '../ir/expr.ts';
+import type { Hops, Item, Query } from '../query.ts';
+import { FIRST_MONDAY, greatestCommonDivisor, WEEK } from '../rules/grid.ts';
+import { positiveSeconds, wholeNumber } from './amounts.ts';
+import type { ExpressionChecker } from './expression.ts';
+import { Groups, hasAggregate, sameExpression } from './groups.ts';
+import { folded, Namespace, pathText } from './names.ts';
+import { EventScope, type Source } from './source.ts';
+
+const MAX_ITEMS = 500;
+const MAX_PANES = 10_000;
+
+export const WINDOW_COLUMNS = ['window_start', 'window_end'];
+
+export interface QueryOptions {
+  /** The text that the spans are in. */
+  readonly text: string;
+  /** Whether it has to run as SQL too. */
+  readonly inFile: boolean;
+  /** The relative error that a percentile may have. */
+  readonly accuracy: number;
+}
+
+function checkWindow({ length, step }: Syntax.WindowClause): Hops | 'all' {
+  if (!length) return 'all';
+  const [long, apart] = [length, step ?? length].map((duration) => {
+    if (duration.unit === 'mo' || duration.unit === 'y')
+      throw new Mistake('a window has a fixed length', duration.span, 'write it in days or weeks: 30d, 4w');
+    return positiveSeconds(duration);
+  });
+  const pane = greatestCommonDivisor(long, apart);
+  const { span } = step ?? length;
+  if (apart > long)
+    throw new Mistake('these windows would leave gaps', span, 'the length comes first: HOPPING 5m EVERY 1m');
+  if (long / pane > MAX_PANES)
+    throw new Mistake(`a window is limited to ${MAX_PANES} steps`, span, 'hop in longer steps that divide its length');
+  return { length: long, step: apart, pane, origin: apart % WEEK === 0 ? FIRST_MONDAY : 0 };
+}
+
+export function checkQuery(select: Syntax.Select, source: Source, options: QueryOptions): Query {
+  const { window, having, orderBy, items: list } = select;
+  const written = ({ start, end }: Syntax.Span): string => options.text.slice(start, end).replace(/\s+/g, ' ');
+  const longest = [list, select.groupBy, orderBy.map(({ expression }) => expression)].find(
+    (all) => all.length > MAX_ITEMS,
+  );
+  if (longest) throw new Mistake(`a list is limited to ${MAX_ITEMS} entries`, longest[MAX_ITEMS].span, 'ask for fewer');
+  const shown = [...list.map(({ expression }) => expression), ...orderBy.map(({ expression }) => expression)];
+  const isGrouped = select.groupBy.length > 0 || having !== null || shown.some((node) => node && hasAggregate(node));
+  checkShape(select, isGrouped, options);
+
+  const events = new EventScope(source, select.source, { hasTime: isGrouped, printsReals: !options.inFile });
+  const where = select.where && events.checker(undefined, true).condition(select.where);
+  const groupBy = select.groupBy.map((node) => itemMeant(select, node, (meant) => !hasAggregate(meant)) ?? node);
+  const groups = isGrouped ? new Groups(events, groupBy, options.accuracy) : undefined;
+  const checker = (useAliases: boolean): ExpressionChecker => {
+    const aliased = (node: Syntax.Expression): Expr | undefined => {
+      const meant = useAliases && node.kind === 'path' ? itemMeant(select, node) : undefined;
+      return meant && checker(false).any(meant);
+    };
+    return groups ? groups.checker(aliased) : events.checker(aliased);
+  };
+
+  const names = new Namespace();
+  if (window?.length) for (const name of WINDOW_COLUMNS) names.claim(name, 'a column that every window has');
+  const items = list.map(({ expression, alias, span }): Item => {
+    if (!expression) return events.wholeEvent(span);
+    const name =
+      alias?.text ?? (expression.kind === 'path' ? pathText(events.unqualified(expression.path)) : written(span));
+    names.claim(name, 'an earlier column', alias?.span ?? span, 'name it with AS');
+    const expr = checker(false).any(expression);
+    const shows = groups ? groups.shownBy(expr) : events.inputOf(expr);
+    return { name, span, shows, expr: select.distinct && expr.type === 'any' ? canonical(expr) : expr };
+  });
+  const filter = having && checker(true).condition(having);
+  const order = orderBy.flatMap(({ expression, descending }) => {
+    const meant = itemMeant(select, expression);
+    const isShown = (node: Syntax.Expression | null): boolean => !node || sameExpression(node, meant ?? expression);
+    if (select.distinct && !list.some((item) => isShown(item.expression)))
+      throw new Mistake('with DISTINCT, ORDER BY takes only what is selected', expression.span, 'select it too');
+    const expr = checker(!meant).any(meant ?? expression);
+    return isLiteral(expr, null) ? [] : [{ expr: expr.type === 'any' ? canonical(expr) : expr, descending }];
+  });
+  return {
+    definition: written(select.span),
+    from: { name: select.source.name.text, span: select.source.name.span },
+    ...events.finish(),
+    where,
+    isGrouped,
+    keys: groups?.keys ?? [],
+    calls: groups?.calls ?? [],
+    items,
+    having: filter,
+    distinct: select.distinct,
+    order,
+    limit: select.limit ? wholeNumber(select.limit, 0) : Infinity,
+    offset: select.offset ? wholeNumber(select.offset, 0) : 0,
+    window: window && checkWindow(window),
+    keep: positiveSeconds(window?.keep?.duration ?? null),
+  };
+}
+
+function checkShape({ window, items, span }: Syntax.Select, isGrouped: boolean, { inFile }: QueryOptions): void {
+  const star = items.find(({ expression }) => !expression);
+  if (star && (isGrouped || window))
+    throw new Mistake('a group keeps no whole events, so it has no *', star.span, 'name its keys and aggregates');
+  if (window && !isGrouped)
+    throw new Mistake('a window needs an aggregate or GROUP BY', window.span, 'for example: SELECT count(*) AS n');
+  if (inFile && !window) {
+    const end = { start: span.end, end: span.end };
+    throw new Mistake('a query that is kept current needs a WINDOW', end, 'add WINDOW TUMBLING 5m, or WINDOW ALL');
+  }
+  if (window?.keep && !window.length)
+    throw new Mistake('WINDOW ALL never ends, so it cannot expire', window.keep.span, 'remove this');
+}
+
+/** The selected expression that a position or an AS name stands for. */
+function itemMeant(
+  { items }: Syntax.Select,
+  node: Syntax.Expression,
+  fits: (meant: Syntax.Expression) => boolean = () => true,
+): Syntax.Expression | undefined {
+  if (node.kind === 'path') {
+    const name = node.path.length === 1 ? folded(pathText(node.path)) : undefined;
+    const meant = items.find(({ alias }) => alias && folded(alias.text) === name)?.expression;
+    return meant && fits(meant) ? meant : undefined;
+  }
+  if (node.kind === 'text')
+    throw new Mistake('this is text, so it is the same for every row', node.span, `for a field, write "${node.value}"`);
+  if (node.kind !== 'number') return undefined;
+  const position = Number(node.digits);
+  const meant = items.slice(0, position).every(({ expression }) => expression) && items[position - 1]?.expression;
+  if (meant) return meant;
+  throw new Mistake(`no selected expression has the position ${node.digits}`, node.span, 'name the column instead');
+}

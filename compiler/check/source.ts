@@ -1,0 +1,129 @@
+// What a query's paths lead to: the fields of a declared stream, or whatever the events have.
+import { Mistake } from '../../grammar/diagnostics.ts';
+import type { Expression, Path, Select, Span } from '../../grammar/syntax.ts';
+import { type Expr, variable } from '../ir/expr.ts';
+import type { InputField } from '../policy.ts';
+import type { Item, Query } from '../query.ts';
+import { ExpressionChecker, type Hooks, TIME, TIME_IN_SECONDS } from './expression.ts';
+import { declared, folded, pathText } from './names.ts';
+
+const MAX_PATHS = 500;
+
+export interface Source {
+  readonly inputs: readonly InputField[];
+  reference(path: Path, span: Span, nesting: number): Expr;
+}
+
+/** A stream that nobody declared. Each path that is named becomes an input that may hold anything. */
+export class OpenSource implements Source {
+  private readonly byName = new Map<string, InputField>();
+
+  get inputs(): InputField[] {
+    return [...this.byName.values()];
+  }
+
+  reference(path: Path, span: Span): Expr {
+    const { name } = declared({ text: pathText(path), span });
+    const known = this.byName.get(name);
+    if (!known && this.byName.size === MAX_PATHS)
+      throw new Mistake(`a stream is limited to ${MAX_PATHS} fields`, span, 'read fewer');
+    // The readers also look for `a.b` under the name "a.b", so the longer path serves both spellings.
+    if (!known || known.path.length < path.length)
+      this.byName.set(name, { name, span, path, role: 'field', type: 'any', required: false, optional: true });
+    return variable(name, 'any', true);
+  }
+}
+
+/** One query's expressions over an event, and what they read of it. */
+export class EventScope {
+  /** For each input of type `any`, the references to it that have not been read as numbers. */
+  private readonly references = new Map<string, Set<Expr>>();
+  /** For each that has, whether WHERE did so. */
+  private readonly asNumbers = new Map<string, boolean>();
+
+  constructor(
+    private readonly source: Source,
+    private readonly from: Select['source'],
+    private readonly options: { readonly hasTime: boolean; readonly printsReals: boolean },
+  ) {}
+
+  get printsReals(): boolean {
+    return this.options.printsReals;
+  }
+
+  checker(intercept?: Hooks['intercept'], inWhere = false): ExpressionChecker {
+    return new ExpressionChecker((path, span, nesting) => this.reference(path, span, nesting), 0, {
+      intercept,
+      inSelect: true,
+      printsReals: this.printsReals,
+      onNumber: (expr) => this.readAsNumber(expr, inWhere),
+    });
+  }
+
+  /** Without the stream's name or alias before it. */
+  unqualified(path: Path): Path {
+    const [head, ...rest] = path;
+    const { text } = this.from.alias ?? this.from.name;
+    return typeof rest[0] === 'string' && folded(String(head)) === folded(text) ? rest : path;
+  }
+
+  private reference(qualified: Path, span: Span, nesting: number): Expr {
+    const path = this.unqualified(qualified);
+    if (this.options.hasTime && folded(pathText(path)) === TIME) return TIME_IN_SECONDS;
+    const expr = this.source.reference(path, span, nesting);
+    if (expr.kind === 'variable' && expr.type === 'any')
+      this.references.set(expr.name, (this.references.get(expr.name) ?? new Set<Expr>()).add(expr));
+    return expr;
+  }
+
+  /** A value of type `any` is an input's, or is chosen from among others of that type. */
+  private readAsNumber(root: Expr, inWhere: boolean): void {
+    const reached = new Set([root]);
+    for (const expr of reached) {
+      if (expr.kind === 'apply') for (const operand of expr.operands) if (operand.type === 'any') reached.add(operand);
+      if (expr.kind !== 'variable') continue;
+      this.references.get(expr.name)?.delete(expr);
+      this.asNumbers.set(expr.name, inWhere || this.asNumbers.get(expr.name) === true);
+    }
+  }
+
+  /** The input that an expression is, if it is one of type `any`. */
+  inputOf(expr: Expr): InputField | undefined {
+    if (expr.kind !== 'variable' || expr.type !== 'any') return undefined;
+    return this.source.inputs.find(({ name }) => name === expr.name);
+  }
+
+  wholeEvent(span: Span): Item {
+    const expr = this.reference([], span, 0);
+    return { name: '*', span, expr, shows: this.inputOf(expr) };
+  }
+
+  /** Complete only once every expression has been checked. */
+  finish(): Pick<Query, 'inputs' | 'drifting'> {
+    const inputs = this.source.inputs
+      .filter(({ name, type }) => type !== 'any' || this.references.has(name))
+      .map((input) => (this.references.get(input.name)?.size === 0 ? { ...input, numeric: true } : input));
+    const drifting = inputs.flatMap((input) => {
+      const inWhere = this.asNumbers.get(input.name);
+      return inWhere === undefined ? [] : [{ input, inWhere }];
+    });
+    return { inputs, drifting };
+  }
+}
+
+export function childrenOf(node: Expression): readonly Expression[] {
+  switch (node.kind) {
+    case 'operator':
+      return node.operands;
+    case 'call':
+      return node.filter ? [...node.operands, node.filter] : node.operands;
+    case 'cast':
+      return [node.operand];
+    case 'case':
+      return [node.subject, ...node.branches.flatMap(({ when, then }) => [when, then]), node.otherwise].filter(
+        (child) => child !== null,
+      );
+    default:
+      return [];
+  }
+}
