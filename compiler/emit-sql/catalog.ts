@@ -36,4 +36,11 @@ CREATE TABLE IF NOT EXISTS _precomputing_inputs (
   tail_line INTEGER,
   tail_counted INTEGER,
   UNIQUE (load, head, length, crc)
-);`;
+);
+
+-- A hash of the first line that each run counted from an input, by which an edited file is told from a new one.
+CREATE TABLE IF NOT EXISTS _precomputing_first_lines (
+  hash TEXT NOT NULL,
+  input INTEGER NOT NULL,
+  PRIMARY KEY (hash, input)
+) WITHOUT ROWID;`;

@@ -54,6 +54,8 @@ export class Engine {
   apply(stream: number, events: Events, from: number, to: number, outcomes: Uint16Array): number {
     const running = this.streams[stream];
     const now = Date.now() * 1000;
+    // Whether an event is too old goes by the clock, which another connection may have moved meanwhile.
+    if (!this.holdsLock && this.log.isEmpty) this.catchUp();
     if (!this.holdsLock && !this.log.keep(stream, running.width, events, from, to, now)) this.takeLock();
     return running.apply(events, from, to, outcomes, now);
   }

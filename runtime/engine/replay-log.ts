@@ -22,6 +22,10 @@ export class ReplayLog {
   private runs: Run[] = [];
   private used = 0;
 
+  get isEmpty(): boolean {
+    return this.runs.length === 0;
+  }
+
   /** False, and nothing is kept, if they do not fit. */
   keep(stream: number, width: number, { cells, texts, wide }: Events, from: number, to: number, now: number): boolean {
     const [first, size] = [from * width, (to - from) * width];

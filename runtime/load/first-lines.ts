@@ -14,15 +14,13 @@ const hashOf = (start: number, line: string): string =>
 
 /** `input` is the id of the run's bookmark, and `start` the offset where it began. */
 export function writeFirstLine(store: Store, input: number, start: number, record: string): void {
-  store.exec(`CREATE TABLE IF NOT EXISTS ${TABLE} (
-    hash TEXT NOT NULL, input INTEGER NOT NULL, PRIMARY KEY (hash, input)) WITHOUT ROWID`);
   const [line] = record.split(/[\r\n]/, 1);
   store.prepare(`INSERT OR IGNORE INTO ${TABLE} VALUES (?, ?)`).run([hashOf(start, line), input]);
 }
 
 /** Call it after deleting bookmarks. */
 export function pruneFirstLines(store: Store): void {
-  if (hasTable(store)) store.exec(`DELETE FROM ${TABLE} WHERE input NOT IN (SELECT id FROM _precomputing_inputs)`);
+  store.exec(`DELETE FROM ${TABLE} WHERE input NOT IN (SELECT id FROM _precomputing_inputs)`);
 }
 
 export interface Likeness {
@@ -39,15 +37,11 @@ export async function findCountedLine(
   start: number,
   { load, path, head }: Likeness,
 ): Promise<string | undefined> {
-  if (!hasTable(store)) return undefined;
   const lines = (await textFrom(await open(), start)).split(/[\r\n]+/, LINES_SEARCHED);
   const lookUp = store.prepare(`SELECT 1 FROM ${TABLE} CROSS JOIN _precomputing_inputs ON id = input
     WHERE hash = ? AND load = ? AND (path = ? OR head = ?)`);
   return lines.find((line) => lookUp.row([hashOf(start, line), load, path, head]));
 }
-
-const hasTable = (store: Store): boolean =>
-  store.prepare('SELECT 1 FROM sqlite_master WHERE name = ?').row([TABLE]) !== undefined;
 
 async function textFrom(chunks: Chunks, start: number): Promise<string> {
   const decoder = new TextDecoder();
