@@ -39,8 +39,6 @@ export interface WindowResult {
   readonly columns: readonly string[];
   /** In their final order. HAVING may leave none. */
   readonly rows: Value[][];
-  /** For each row, its GROUP BY values as they are compared. Only with the option `withKeys`. */
-  readonly keys?: Value[][];
   /** Where this is set, the row of OTHER is last, unless HAVING or LIMIT left it out. */
   readonly folded: Folded | null;
   /** Set where `top` left any key out. */

@@ -1,0 +1,197 @@
+// Which slices of time have events, and which windows are open. Times are microseconds.
+import type { Hops, Query } from '../../../compiler/query.ts';
+import { MICROS } from '../../../compiler/values/time.ts';
+
+export interface Pane {
+  readonly id: number;
+  readonly start: number;
+  readonly end: number;
+  /** In the order in which their groups came. */
+  readonly rows: number[];
+}
+
+const NO_PANE: Pane = { id: 0, start: NaN, end: NaN, rows: [] };
+
+/** What both kinds of window offer. A window is known by its start. */
+export interface Panes {
+  /** Whether a window has more than one pane. */
+  readonly overlap: boolean;
+  /** A window's length. */
+  readonly length: number;
+  /** The start of the earliest window that has not closed. */
+  readonly openFrom: number;
+  /** The start of the earliest open window that has events, or Infinity. */
+  readonly nextStart: number;
+  endOf(start: number): number;
+  /** The earliest open window that holds the time, or else the newest pane. NaN if there is none. */
+  windowAround(time?: number): number;
+  /** Makes it if need be. */
+  at(time: number): Pane;
+  all(): Iterable<Pane>;
+  /** Oldest first. */
+  within(start: number): Pane[];
+  /** Closes the windows that end by then, and returns the panes that no other window needs. */
+  closeThrough(time: number): Pane[];
+}
+
+export const panesOf = (window: Query['window']): Panes =>
+  window === null || window === 'all' ? new OnePane() : new TimedPanes(window);
+
+/** One window over all time. It has a result even without events. */
+class OnePane implements Panes {
+  readonly overlap = false;
+  readonly length = Infinity;
+  openFrom = -Infinity;
+  private panes: Pane[] = [{ id: 0, start: -Infinity, end: Infinity, rows: [] }];
+
+  get nextStart(): number {
+    return this.openFrom;
+  }
+
+  endOf(): number {
+    return Infinity;
+  }
+
+  windowAround(): number {
+    return this.panes.length > 0 ? -Infinity : NaN;
+  }
+
+  at(): Pane {
+    return this.panes[0];
+  }
+
+  all(): Pane[] {
+    return this.panes;
+  }
+
+  within(): Pane[] {
+    return this.panes;
+  }
+
+  closeThrough(time: number): Pane[] {
+    if (time < Infinity) return [];
+    this.openFrom = Infinity;
+    return this.panes.splice(0);
+  }
+}
+
+class TimedPanes implements Panes {
+  readonly overlap: boolean;
+  readonly length: number;
+  openFrom = -Infinity;
+  /** The end of the last window that closed. Earlier events have missed a window. */
+  wholeFrom = -Infinity;
+  /** The last that `at` gave, while it is open. */
+  recent = NO_PANE;
+  private readonly step: number;
+  private readonly paneLength: number;
+  private readonly origin: number;
+  /** By their number since the origin. */
+  private readonly byNumber = new Map<number, Pane>();
+  /** Oldest first from `head` on. New panes wait in `arrivals`, so that any order of input costs one sort. */
+  private readonly ordered: Pane[] = [];
+  private head = 0;
+  private arrivals: Pane[] = [];
+  private earliest = Infinity;
+  private latest = -Infinity;
+  private lastId = 0;
+
+  constructor({ length, step, pane, origin }: Hops) {
+    this.length = length * MICROS;
+    this.step = step * MICROS;
+    this.paneLength = pane * MICROS;
+    this.origin = origin * MICROS;
+    this.overlap = pane < length;
+  }
+
+  /** The earliest window that ends after the time, open or not. */
+  private firstWindowOf(time: number): number {
+    return (Math.floor((time - this.origin - this.length) / this.step) + 1) * this.step + this.origin;
+  }
+
+  private numberOf(time: number): number {
+    return Math.floor((time - this.origin) / this.paneLength);
+  }
+
+  get nextStart(): number {
+    return Math.max(this.openFrom, this.firstWindowOf(this.earliest));
+  }
+
+  endOf(start: number): number {
+    return start + this.length;
+  }
+
+  windowAround(time = this.latest): number {
+    const start = Math.max(this.openFrom, this.firstWindowOf(time));
+    return Number.isFinite(start) && start <= time ? start : NaN;
+  }
+
+  at(time: number): Pane {
+    const number = this.numberOf(time);
+    return (this.recent = this.byNumber.get(number) ?? this.create(number));
+  }
+
+  private create(number: number): Pane {
+    const start = number * this.paneLength + this.origin;
+    const pane = { id: (this.lastId = (this.lastId + 1) | 0), start, end: start + this.paneLength, rows: [] };
+    this.byNumber.set(number, pane);
+    (start > this.latest ? this.ordered : this.arrivals).push(pane);
+    this.earliest = Math.min(this.earliest, start);
+    this.latest = Math.max(this.latest, start);
+    return pane;
+  }
+
+  all(): Iterable<Pane> {
+    return this.byNumber.values();
+  }
+
+  within(start: number): Pane[] {
+    this.settle();
+    return this.ordered.slice(this.placeOf(start), this.placeOf(start + this.length));
+  }
+
+  closeThrough(time: number): Pane[] {
+    const openFrom = this.firstWindowOf(time);
+    if (!(openFrom > this.openFrom)) return [];
+    this.openFrom = openFrom;
+    this.wholeFrom = openFrom - this.step + this.length;
+    if (this.earliest >= openFrom) return [];
+
+    this.settle();
+    const { ordered } = this;
+    const done = ordered.slice(this.head, (this.head = this.placeOf(openFrom)));
+    for (const pane of done) this.byNumber.delete(this.numberOf(pane.start));
+    ordered.fill(NO_PANE, this.head - done.length, this.head);
+    this.recent = NO_PANE;
+    this.earliest = ordered[this.head]?.start ?? Infinity;
+    if (2 * this.head > ordered.length) {
+      ordered.splice(0, this.head);
+      this.head = 0;
+    }
+    return done;
+  }
+
+  /** Merges the arrivals in from the back. */
+  private settle(): void {
+    const { ordered, arrivals } = this;
+    if (arrivals.length === 0) return;
+    this.arrivals = [];
+    let old = ordered.length - 1;
+    for (const pane of arrivals.sort((a, b) => a.start - b.start)) ordered.push(pane);
+    for (let place = ordered.length - 1; arrivals.length > 0; place--) {
+      const isOldLater = old >= this.head && ordered[old].start > arrivals[arrivals.length - 1].start;
+      ordered[place] = isOldLater ? ordered[old--] : (arrivals.pop() as Pane);
+    }
+  }
+
+  /** Of the first pane that starts at the time or later. */
+  private placeOf(time: number): number {
+    let [low, high] = [this.head, this.ordered.length];
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if (this.ordered[middle].start < time) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}
