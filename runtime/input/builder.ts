@@ -6,7 +6,7 @@ import type { Batch, Rows } from './batch.ts';
 import { MAX_RECORD_BYTES, TOO_LONG, Unreadable } from './faults.ts';
 import { cellsPerEvent, type ReadPlan } from './plan.ts';
 import { Texts } from './texts.ts';
-import { WINDOW_BYTES, type Window } from './window.ts';
+import type { Window } from './window.ts';
 
 const MAX_ROWS = 8192;
 const MAX_CELLS = 64 * 1024;
@@ -48,7 +48,7 @@ export class BatchBuilder {
   constructor(
     private readonly plan: ReadPlan,
     private readonly window: Window,
-    private readonly memory: Memory,
+    readonly memory: Memory,
   ) {
     this.widths = plan.targets.map(cellsPerEvent);
     const cellsPerRow = this.widths.reduce((sum, width) => sum + width);
@@ -71,7 +71,15 @@ export class BatchBuilder {
 
   /** Sets a field of type `any` to the text of a boolean, an array or an object. */
   setJson(target: number, field: number, json: string): void {
-    this.rows.cells[target][this.count * this.widths[target] + 1 + field] = jsonCell(this.texts.numberOf(json));
+    this.setCell(target, field, jsonCell(this.texts.numberOf(json)));
+  }
+
+  setCell(target: number, field: number, cell: number): void {
+    this.rows.cells[target][this.count * this.widths[target] + 1 + field] = cell;
+  }
+
+  cellAt(target: number, field: number): number {
+    return this.rows.cells[target][this.count * this.widths[target] + 1 + field];
   }
 
   /** Gives a field the same value in every closed row from `first` on. */
@@ -121,14 +129,11 @@ export class BatchBuilder {
   /** Closes the batch. Call `begin` once its successor's memory is free. */
   build(backlog: boolean): Batch {
     const { rows, count, window, events } = this;
-    // Copying into shared memory is several times faster between addresses that are aligned alike.
-    const base = count === 0 ? 0 : rows.spans[0] & ~7;
-    const source = window.bytes.subarray(base, count === 0 ? 0 : rows.spans[2 * count - 1]);
-    const fits = source.length <= rows.bytes.length;
-    if (fits) rows.bytes.set(source);
+    const copies = count > 0 && !window.isInRing;
+    const base = copies ? rows.spans[0] : 0;
     return {
       count,
-      rows: fits ? rows : { ...rows, bytes: source.slice() },
+      rows: copies ? { ...rows, bytes: window.bytes.slice(base, rows.spans[2 * count - 1]) } : rows,
       base,
       origin: window.offset,
       restartsTexts: this.restartsTexts,
@@ -161,7 +166,7 @@ export class BatchBuilder {
       seqs: doubles(1),
       lines: doubles(1),
       spans: new Int32Array(allocate(8 * this.capacity)),
-      bytes: new Uint8Array(allocate(WINDOW_BYTES)),
+      bytes: this.window.ring.bytes,
     };
   }
 }

@@ -16,11 +16,16 @@ export function parsePath(text: string): Path {
   return [...steps].map(([bare, index, quoted, ticked]) => (index ? Number(index) : (quoted ?? ticked ?? bare)));
 }
 
+export type Getter = (record: object) => unknown;
+
 /** Reads the value at `path`, or else under its flat name. Undefined where a record has neither. */
-export function getter(path: Path): (record: object) => unknown {
+export function getter(path: Path): Getter {
   const flat = flatName(path);
   const own = (value: unknown, step: string | number): unknown =>
-    typeof value === 'object' && value !== null && Object.hasOwn(value, step)
+    typeof value === 'object' &&
+    value !== null &&
+    Array.isArray(value) === (typeof step === 'number') &&
+    Object.hasOwn(value, step)
       ? (value as Record<string | number, unknown>)[step]
       : undefined;
   if (path.length === 1) return (record) => own(record, flat);

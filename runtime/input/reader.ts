@@ -5,7 +5,7 @@ import { MAX_RECORD_BYTES, NotLoaded, TOO_LONG } from './faults.ts';
 import type { Format } from './format.ts';
 import type { ReadPlan } from './plan.ts';
 import { recognise } from './recognise.ts';
-import { Window } from './window.ts';
+import { ringBytes, Window } from './window.ts';
 
 export interface ReaderOptions {
   /** Takes each batch. When it has settled, the memory of the batch `memory.batches - 1` before this one must be free. */
@@ -28,12 +28,13 @@ const ONE_AT_A_TIME: Memory = { batches: 1, allocate: (bytes) => new ArrayBuffer
  * cannot be read.
  */
 export class Reader {
-  private readonly window = new Window();
+  private readonly window: Window;
   private readonly builder: BatchBuilder;
   private format: Format | undefined;
   private resume: Place | undefined;
   /** The rest of a line that is past the limit is being dropped. */
   private dropping = false;
+  private slotInUse = false;
   private records = 0;
   /** Offsets in the input: how far `consumed` has seen, and where reading stood at the last flush. */
   private seen = 0;
@@ -43,7 +44,9 @@ export class Reader {
     private readonly plan: ReadPlan,
     private readonly options: ReaderOptions,
   ) {
-    this.builder = new BatchBuilder(plan, this.window, options.memory ?? ONE_AT_A_TIME);
+    const { memory = ONE_AT_A_TIME } = options;
+    this.window = new Window(memory.allocate(ringBytes(memory.batches)));
+    this.builder = new BatchBuilder(plan, this.window, memory);
     this.resume = options.resume;
     this.limitBatch();
   }
@@ -56,7 +59,8 @@ export class Reader {
       if (window.room < piece.length) {
         await this.emitIfAny(true);
         this.reportConsumed();
-        window.makeRoom(piece.length);
+        window.makeRoom(piece.length, this.slotInUse);
+        this.slotInUse = false;
       }
       window.append(piece);
       await this.read(false);
@@ -98,7 +102,8 @@ export class Reader {
       try {
         if (!this.format) window.passByteOrderMark();
         this.format ??= await recognise({ plan, window, builder });
-        if (!this.format && window.end > MAX_RECORD_BYTES) throw new Failure(`line ${window.line}: ${TOO_LONG}`);
+        if (!this.format && window.offset + window.end > MAX_RECORD_BYTES)
+          throw new Failure(`line ${window.line}: ${TOO_LONG}`);
         if (!this.format || !this.passOver()) return false;
         this.format.read(impatient);
         if (builder.count < builder.limit && window.at >= window.complete) {
@@ -134,6 +139,7 @@ export class Reader {
 
   private async emit(backlog: boolean): Promise<void> {
     this.reportConsumed();
+    this.slotInUse = true;
     this.records += this.builder.count;
     await this.options.emit(this.builder.build(backlog));
     this.builder.begin();

@@ -1,7 +1,7 @@
 import { Failure } from '../errors.ts';
 import { decode, isLineEnd } from './bytes.ts';
 import type { Format, Reading } from './format.ts';
-import { findObject, parseObject } from './json-object.ts';
+import { findObject, parseObject } from './json/object.ts';
 
 /** The format must show within so many lines that are not empty. */
 export const OPENING_LINES = 100;
@@ -28,7 +28,7 @@ export async function recognise(reading: Reading): Promise<Format | undefined> {
     const csv = openCsv(reading, firstObject ? { before: firstObject.start } : { last });
     if (csv || !firstObject) return csv;
   }
-  const { JsonLines } = await import('./json-lines.ts');
+  const { JsonLines } = await import('./json/lines.ts');
   return new JsonLines(reading);
 }
 

@@ -61,7 +61,7 @@ export const isDateAlone = (text: string): boolean =>
 /** Reads the times of one field of one input. May throw `NotLoaded`. */
 export class TimeReader {
   /** Which comes first in a date like 01/02/2024, once a date of this input has shown it. */
-  private order: Calendar.Order | undefined;
+  order: Calendar.Order | undefined;
   /** Whether such dates have been seen, and none has shown their order. */
   inDoubt = false;
   private forms: Calendar.Forms | undefined;
@@ -70,7 +70,9 @@ export class TimeReader {
 
   private readonly format: string | null;
   /** Whether the first time is still to come, and has to show that numbers are epoch numbers. */
-  private wary: boolean;
+  wary: boolean;
+  /** Whether an order that a date shows holds for that date only. */
+  private isClosed = false;
 
   /** What comes before a format where the user states one. */
   private readonly stating: string;
@@ -79,6 +81,21 @@ export class TimeReader {
     this.stating = formatIn === 'option' ? '--time-format' : 'time from NAME format';
     this.format = format === EPOCH_FORMAT ? null : format;
     this.wary = format === null && !optional;
+  }
+
+  /** Whether no time to come can change how another is read. */
+  get isSettled(): boolean {
+    return this.isClosed || this.order !== undefined;
+  }
+
+  /** Stops learning the order of day and month, unless dates are waiting for it. */
+  settle(): void {
+    this.isClosed ||= !this.inDoubt;
+  }
+
+  /** Goes on from a settled reader of the same input. */
+  adopt(order: Calendar.Order | undefined): void {
+    [this.order, this.isClosed, this.wary] = [order, true, false];
   }
 
   /** Throws a `Failure`, since the other times of the input would be misread like its first. */
@@ -124,8 +141,10 @@ export class TimeReader {
     this.forms ??= new (calendar().Forms)(this.format);
     if (this.format !== null) return this.forms.read(text, 'day');
 
+    const { order } = this;
     this.survey(text);
     const time = this.forms.read(text, this.order ?? 'day');
+    if (this.isClosed) this.order = order;
     const [, first, , second] = NUMERIC_DATE.exec(text) ?? [];
     if (time !== undefined && this.inDoubt && Number(first) !== Number(second)) {
       throw new Unreadable(

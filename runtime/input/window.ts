@@ -1,14 +1,21 @@
 import { countLineEnds, CR, findLineEnd, isLineEnd, LF } from './bytes.ts';
 
-export const WINDOW_BYTES = 256 * 1024;
+/** The most bytes that a batch covers, unless one record is longer. */
+export const SLOT_BYTES = 512 * 1024;
 
 /** Scanners may look this far past the last byte. */
 const PADDING = 32;
 
-/** The part of the input that is in memory, and the reader's place in it. */
+export const ringBytes = (slots: number): number => slots * SLOT_BYTES + PADDING;
+
+/**
+ * The part of the input that is in memory, and the reader's place in it. It moves through the slots of a ring, so that
+ * batches can point into the slots behind it. A record that outgrows a slot gets memory of its own.
+ */
 export class Window {
-  bytes = new Uint8Array(WINDOW_BYTES + PADDING);
-  view = new DataView(this.bytes.buffer);
+  readonly ring: { readonly bytes: Uint8Array; readonly view: DataView };
+  bytes: Uint8Array;
+  view: DataView;
   /** The first byte that is not yet read. */
   at = 0;
   /** The line that `at` is on, from 1. */
@@ -17,8 +24,17 @@ export class Window {
   terminated = 0;
   end = 0;
   ended = false;
-  /** How many bytes of the input came before `bytes[0]`. */
+  /** Added to a place here, it gives the offset in the input. */
   offset = 0;
+  private slotStart = 0;
+
+  constructor(memory: ArrayBufferLike) {
+    this.ring = { bytes: (this.bytes = new Uint8Array(memory)), view: (this.view = new DataView(memory)) };
+  }
+
+  get isInRing(): boolean {
+    return this.bytes === this.ring.bytes;
+  }
 
   /** The lines before this place are whole. */
   get complete(): number {
@@ -26,31 +42,42 @@ export class Window {
   }
 
   get room(): number {
-    return this.bytes.length - PADDING - this.end;
+    return (this.isInRing ? this.slotStart + SLOT_BYTES : this.bytes.length - PADDING) - this.end;
   }
 
+  /** Bytes that were read straight into place are not copied. */
   append(piece: Uint8Array): void {
-    this.bytes.set(piece, this.end);
+    if (piece.buffer !== this.bytes.buffer) this.bytes.set(piece, this.end);
     const last = piece.findLastIndex(isLineEnd);
     if (last >= 0) this.terminated = this.end + last + 1;
     this.end += piece.length;
   }
 
-  /** Drops what has been read, except for one byte: it tells the LF of a CRLF from an empty line. */
-  makeRoom(needed: number): void {
-    const dropped = Math.max(0, this.at - 1);
+  /**
+   * Drops what has been read, except for one byte: it tells the LF of a CRLF from an empty line. If a batch points into
+   * the slot, it `isInUse`, and the next one must be free.
+   */
+  makeRoom(needed: number, isInUse: boolean): void {
+    const { ring } = this;
+    const dropped = this.offset + this.at === 0 ? this.at : this.at - 1;
     const kept = this.bytes.subarray(dropped, this.end);
-    let size = WINDOW_BYTES;
-    while (size < kept.length + needed) size *= 2;
-    if (size + PADDING !== this.bytes.length) {
+    if (isInUse) this.slotStart = (this.slotStart + SLOT_BYTES) % (ring.bytes.length - PADDING);
+    // Copying into shared memory is several times faster between addresses that are aligned alike.
+    const alignment = dropped & 7;
+    let size = SLOT_BYTES;
+    while (size < alignment + kept.length + needed) size *= 2;
+    if (size === SLOT_BYTES) ({ bytes: this.bytes, view: this.view } = ring);
+    else if (this.isInRing || size + PADDING !== this.bytes.length) {
       this.bytes = new Uint8Array(size + PADDING);
       this.view = new DataView(this.bytes.buffer);
     }
-    this.bytes.set(kept);
-    this.offset += dropped;
-    this.at -= dropped;
-    this.terminated = Math.max(0, this.terminated - dropped);
-    this.end -= dropped;
+    const start = (this.isInRing ? this.slotStart : 0) + alignment;
+    this.bytes.set(kept, start);
+    const shift = start - dropped;
+    this.offset -= shift;
+    this.at += shift;
+    this.terminated = Math.max(start, this.terminated + shift);
+    this.end += shift;
   }
 
   passByteOrderMark(): void {

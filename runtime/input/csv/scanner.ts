@@ -4,10 +4,12 @@ import { TEXT_UNIT } from '../../../compiler/emit-js/contract.ts';
 import { epochToTime } from '../../../compiler/values/time.ts';
 import { evaluate } from '../../engine/evaluate.ts';
 import { CR, LF, QUOTE, SPACE } from '../bytes.ts';
+import { MAX_DECIMALS, POWERS_OF_TEN } from '../digits.ts';
 import { MAX_RECORD_BYTES } from '../faults.ts';
 import type { Reading } from '../format.ts';
+import { IsoScanner } from '../iso-time.ts';
+import { scanInRuns, type ScanRecords } from '../runs.ts';
 import { needsDate, type Use } from './columns.ts';
-import { IsoScanner } from './iso-time.ts';
 import type { Layout } from './layout.ts';
 import { decimalMark, type Notation } from './numbers.ts';
 
@@ -19,15 +21,11 @@ export interface Fallback {
   readonly learn: (from: number, to: number) => number;
 }
 
-/** A power of ten up to here is exact, so one division by it rounds as `Number` does. */
-const MAX_DECIMALS = 22;
-const POWERS_OF_TEN = Float64Array.from({ length: MAX_DECIMALS + 1 }, (_, exponent) => Number(`1e${exponent}`));
-
 const [MINUS, POINT, ZERO] = [...'-.0'].map((character) => character.charCodeAt(0));
 
 /** Returns a function that reads plain records from the window's place on, for as long as they come. */
 export function generateScanner(reading: Reading, layout: Layout, notation: Notation, fallback: Fallback): () => void {
-  const { window, builder } = reading;
+  const { builder } = reading;
   const { delimiter, uses, needed } = layout;
   const code = new ScannerCode(reading, delimiter, notation);
   const separator = (column: number): string =>
@@ -68,31 +66,9 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
   const iso = new IsoScanner();
   const stop = new Int32Array(1);
   const bindings = { stop, texts: builder.texts, iso, isoTime: iso.time, powersOfTen: POWERS_OF_TEN, ...fallback };
-  const scanRecords = evaluate(source, { ...bindings, epochToTime, findCellEnd, isEmptyRow }) as (
-    ...args: unknown[]
-  ) => number;
-  return () => {
-    for (let limit = builder.count; builder.count === limit && limit < builder.limit;) {
-      const first = builder.count;
-      limit = Math.min(builder.limit, first + RECORDS_PER_CALL);
-      builder.count = scanRecords(
-        window.bytes,
-        window.view,
-        builder.rows,
-        window.at,
-        window.terminated,
-        first,
-        limit,
-        window.line - first,
-      );
-      window.at = stop[0];
-      window.line += builder.count - first;
-    }
-  };
+  const scanRecords = evaluate<ScanRecords>(source, { ...bindings, epochToTime, findCellEnd, isEmptyRow });
+  return () => scanInRuns(reading, scanRecords, stop);
 }
-
-/** V8 optimises a function that is called often much sooner and better than one that stays in a long loop. */
-const RECORDS_PER_CALL = 64;
 
 const ENDS_LINE = `byte === ${LF} || byte === ${CR}`;
 

@@ -1,5 +1,5 @@
-import { MICROS, toTime } from '../../../compiler/values/time.ts';
-import { decode } from '../bytes.ts';
+import { MICROS, toTime } from '../../compiler/values/time.ts';
+import { decode } from './bytes.ts';
 
 const ZERO = 48;
 const [PLUS, MINUS, POINT, COLON, SPACE, T, Z] = [...'+-.: TZ'].map((character) => character.charCodeAt(0));

@@ -1,0 +1,189 @@
+// The fast way to read JSON lines: generated code from bytes to cells, which makes no objects. It stops at any line
+// that is not plain, and hands any value that is not plain to the general conversion.
+import { TEXT_UNIT } from '../../../compiler/emit-js/contract.ts';
+import { epochToTime } from '../../../compiler/values/time.ts';
+import type { Path } from '../../../grammar/syntax.ts';
+import { evaluate } from '../../engine/evaluate.ts';
+import { CR, LF, QUOTE } from '../bytes.ts';
+import type { Reading } from '../format.ts';
+import { IsoScanner } from '../iso-time.ts';
+import { flatName } from '../paths.ts';
+import { isWholeRecord, type PlannedField } from '../plan.ts';
+import { scanInRuns, type ScanRecords } from '../runs.ts';
+import { arrivalTime } from '../times.ts';
+import { Key } from './keys.ts';
+import { ObjectCode } from './object-code.ts';
+import type { Shape, Spacing } from './shape.ts';
+import type { Timing } from './timing.ts';
+import { microsOfNanos, numberEnd, readNumber, stringEnd } from './tokens.ts';
+import { Walker } from './walker.ts';
+
+/** What the scanner asks of the general reader. The bytes are one whole value. False leaves the line to that reader. */
+export interface Fallback {
+  readonly convertTime: (row: number, target: number, from: number, to: number) => boolean;
+  /** `from` is -1 for a field that the line lacks. */
+  readonly convert: (row: number, target: number, field: number, from: number, to: number) => boolean;
+}
+
+export interface Expectation {
+  readonly shape: Shape;
+  readonly spacing: Spacing;
+  readonly timings: readonly (Timing | null)[];
+  /** Set to 1 for each field that a line has, counting through the targets. */
+  readonly found: Uint8Array;
+}
+
+export interface Scanner {
+  /** Reads plain lines from the window's place on, for as long as they come. */
+  readonly scan: () => void;
+  /** Counts the members that the shape did not foresee. */
+  readonly surprises: Float64Array;
+}
+
+const [MINUS, NINE, OPEN_ARRAY, N, OPEN_OBJECT] = [...'-9[n{'].map((character) => character.charCodeAt(0));
+
+export function generateScanner(reading: Reading, expectation: Expectation, fallback: Fallback): Scanner {
+  const { window, builder } = reading;
+  const { bytes, view } = window.ring;
+  const root = new Key();
+  const cells = new CellCode(reading, root).forLine(expectation.timings);
+  const walker = new Walker(view, bytes, root);
+  const source = `
+    ${new ObjectCode(expectation.shape, root, expectation.spacing).functions.join('\n')}
+    function unexpected(at, isFirst, key, depth) {
+      surprises[0]++;
+      return walker.step(at, isFirst, key, depth);
+    }
+    return function scanRecords(_bytes, _view, rows, start, complete, row, limit, lineOfRowZero) {
+      const { seqs, lines, spans } = rows;
+      ${builder.widths.map((_, target) => `const cells${target} = rows.cells[${target}];`).join('\n')}
+      ${expectation.timings.includes(null) ? 'const now = arrivalTime();' : ''}
+      ${root.all.map(({ slot }) => `starts[${slot}] = -1;`).join(' ')}
+      records: while (start < complete && row < limit) {
+        const brace = view.getUint8(start) === ${OPEN_OBJECT} ? start : walker.pastPrefix(start);
+        if (brace < 0) break;
+        const close = object0(brace);
+        if (close < 0) break;
+        let at = close, last = view.getUint8(at);
+        if (last !== ${LF}) {
+          last = view.getUint8((at = walker.pastBlanks(at)));
+          if (last !== ${LF} && last !== ${CR}) break;
+        }
+        ${cells}
+        lines[row] = lineOfRowZero + row;
+        spans[2 * row] = start;
+        spans[2 * row + 1] = at;
+        row++;
+        start = last === ${CR} && at + 1 < complete && view.getUint8(at + 1) === ${LF} ? at + 2 : at + 1;
+      }
+      stop[0] = start;
+      return row;
+    };`;
+  const { starts, ends, numbers } = walker;
+  const iso = new IsoScanner();
+  const stop = new Int32Array(1);
+  const surprises = new Float64Array(1);
+  const scanRecords = evaluate<ScanRecords>(source, {
+    ...{ bytes, view, walker, starts, ends, numbers, keys: root.all, stop, surprises, found: expectation.found },
+    ...{ texts: builder.texts, iso, isoTime: iso.time, ...fallback },
+    ...{ stringEnd, numberEnd, readNumber, microsOfNanos, epochToTime, arrivalTime },
+  });
+  return { surprises, scan: () => window.isInRing && scanInRuns(reading, scanRecords, stop) };
+}
+
+/** Code that fills a row's cells once its line has been walked. It adds the keys that it reads to `root`. */
+class CellCode {
+  private fields = 0;
+
+  constructor(
+    private readonly reading: Reading,
+    private readonly root: Key,
+  ) {}
+
+  forLine(timings: Expectation['timings']): string {
+    const { plan, builder } = this.reading;
+    const blocks = plan.targets.flatMap(({ fields }, target) => {
+      const place = (cell: number): string => `cells${target}[row * ${builder.widths[target]} + ${cell}]`;
+      const timing = timings[target];
+      return [
+        timing ? this.time(timing, target, place(0)) : `${place(0)} = now;`,
+        ...fields.map((field, index) => this.field(field, `row, ${target}, ${index}`, place(1 + index))),
+      ];
+    });
+    return [...(plan.numbered ? [this.seq()] : []), ...blocks].map((block) => `cell: { ${block} }`).join('\n');
+  }
+
+  /**
+   * Declares `slot`, `from` and the first `byte` of the value at the first of these paths that has one that is not
+   * null, or else at the last. Runs `otherwise` if there is none.
+   */
+  private choose(paths: readonly Path[], otherwise: string): string {
+    const tests = paths.map((path, index) => {
+      const key = this.root.at(path);
+      const later = [];
+      for (let inner = key; inner.parent; inner = inner.parent)
+        later.push(`starts[${inner.slot}] > ${inner.parent.parent ? `starts[${inner.parent.slot}]` : 'brace'}`);
+      if (index < paths.length - 1) later.push(`view.getUint8(starts[${key.slot}]) !== ${N}`);
+      return `if (${later.join(' && ')}) slot = ${key.slot}; else`;
+    });
+    return `
+      let slot = 0;
+      ${tests.join('\n')} { ${otherwise} break cell; }
+      const from = starts[slot], byte = view.getUint8(from);`;
+  }
+
+  private seq(): string {
+    return `
+      ${this.choose([['seq']], 'break records;')}
+      const number = numbers[slot];
+      if (byte <= ${MINUS} || byte > ${NINE} || number !== Math.floor(number)) break records;
+      seqs[row] = number;`;
+  }
+
+  private time({ paths, source }: Timing, target: number, place: string): string {
+    const absent = source.optional ? `${place} = NaN;` : 'break records;';
+    const plain = `
+      if (byte === ${QUOTE}) {
+        if (iso.scan(bytes, from + 1) === ends[slot] - 1) { ${place} = isoTime[0]; break cell; }
+      } else if (byte <= ${NINE}) {
+        const time = epochToTime(numbers[slot] === numbers[slot] ? numbers[slot] : microsOfNanos(view, from, ends[slot]));
+        if (time !== undefined) { ${place} = time; break cell; }
+      }`;
+    return `
+      ${this.choose(paths, absent)}
+      ${source.format === null || source.format === '%s' ? plain : ''}
+      if (byte === ${N}) { ${absent} }
+      else if (!convertTime(row, ${target}, from, ends[slot])) break records;`;
+  }
+
+  private field(field: PlannedField, which: string, place: string): string {
+    const { path, type, preset } = field;
+    const index = this.fields++;
+    if (isWholeRecord(field)) return `if (!convert(${which}, brace, close)) break records;`;
+    const known = (test: string, cell: string): string => `
+      if (${test}) {
+        const text = texts.find(view, from, ends[slot]);
+        if (text >= 0) { ${place} = ${cell}; break cell; }
+      }`;
+    const number = `
+      if (byte > ${QUOTE} && byte <= ${NINE}) {
+        const number = numbers[slot];
+        if (number === ${type === 'integer' ? 'Math.floor(number)' : 'number'}) { ${place} = number; break cell; }
+      }`;
+    const plain = {
+      text: known(`byte !== ${OPEN_ARRAY} && byte !== ${OPEN_OBJECT}`, 'text'),
+      any:
+        number +
+        known(`byte === ${QUOTE} || byte > ${NINE}`, `(text + 1) * (byte === ${QUOTE} ? ${TEXT_UNIT} : ${-TEXT_UNIT})`),
+      integer: number,
+      real: number,
+    };
+    const absent = preset === null ? `${place} = NaN;` : `convert(${which}, -1, -1);`;
+    return `
+      ${this.choose(path.length === 1 ? [path] : [path, [flatName(path)]], absent)}
+      if (found[${index}] === 0) found[${index}] = 1;
+      if (byte === ${N}) { ${place} = NaN; break cell; }
+      ${plain[type]}
+      if (!convert(${which}, from, ends[slot])) break records;`;
+  }
+}

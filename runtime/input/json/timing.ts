@@ -1,0 +1,94 @@
+import type { Path } from '../../../grammar/syntax.ts';
+import { MISSING } from '../../engine/events.ts';
+import { leaves } from '../absent.ts';
+import type { Order } from '../calendar.ts';
+import { Unreadable } from '../faults.ts';
+import { flatName, getter, type Getter } from '../paths.ts';
+import type { Target, TimeSource } from '../plan.ts';
+import { looksLikeTime, NO_TIME, TIME_NAMES, TimeReader } from '../times.ts';
+
+/** What the start of an input has decided about its times, as plain data that can cross threads. */
+export interface TimingState {
+  readonly paths: readonly Path[];
+  readonly order: Order | undefined;
+}
+
+/** Finds and reads the time of one target's JSON records. */
+export class Timing {
+  private readonly reader: TimeReader;
+  /** Where the time may be, in order of preference. */
+  private readonly candidates: Path[];
+  private readonly getters: Getter[];
+  /** Whether the candidates are final. */
+  private chosen: boolean;
+
+  constructor(
+    readonly source: TimeSource,
+    private readonly target: Target,
+    state?: TimingState,
+  ) {
+    this.reader = new TimeReader(source.format, source);
+    this.candidates = [...(state?.paths ?? (source.path ? [source.path] : TIME_NAMES.map((name) => [name])))];
+    this.getters = this.candidates.map(getter);
+    this.chosen = source.path !== null || state !== undefined;
+    if (state) this.reader.adopt(state.order);
+  }
+
+  /** The candidates, each followed by its flat name if it has one. */
+  get paths(): Path[] {
+    return this.candidates.flatMap((path) => (path.length === 1 ? [path] : [path, [flatName(path)]]));
+  }
+
+  /** Whether plain times can be read without it. */
+  get isKnown(): boolean {
+    return this.chosen && !this.reader.wary;
+  }
+
+  /** Undefined while a record to come could still change how the next is read. */
+  get state(): TimingState | undefined {
+    return this.isKnown && this.reader.isSettled ? { paths: this.candidates, order: this.reader.order } : undefined;
+  }
+
+  /** Says that the start of the input is over. */
+  settle(): void {
+    this.chosen ||= this.source.optional;
+    this.reader.settle();
+  }
+
+  /** `valueAt` reads the record with every digit of its numbers. */
+  timeOf(record: object, valueAt: (get: Getter) => unknown, notes: string[]): number {
+    for (const [index, get] of this.getters.entries()) {
+      const value = valueAt(get);
+      if (value === undefined || value === null) continue;
+      const name = flatName(this.candidates[index]);
+      if (!this.chosen && name !== 'ts') notes.push(`the time is taken from "${name}"`);
+      this.chosen = true;
+      return this.read(value);
+    }
+    if (!this.chosen && this.guess(record)) return this.timeOf(record, valueAt, notes);
+    const { path, optional } = this.source;
+    if (optional) return MISSING;
+    throw new Unreadable(
+      path ? `the line has no time in "${flatName(path)}"` : this.chosen ? 'the line has no time' : NO_TIME,
+    );
+  }
+
+  read(value: unknown): number {
+    try {
+      return this.reader.read(value);
+    } catch (error) {
+      if (this.source.optional && error instanceof Unreadable) return MISSING;
+      throw error;
+    }
+  }
+
+  /** Adds the only field that looks like a time, and tells whether there is one. */
+  private guess(record: object): boolean {
+    const taken = new Set(['seq', ...this.target.fields.map(({ path }) => flatName(path))]);
+    const likely = [...leaves(record)].filter(([path, value]) => !taken.has(flatName(path)) && looksLikeTime(value));
+    if (likely.length !== 1) return false;
+    this.candidates.push(likely[0][0]);
+    this.getters.push(getter(likely[0][0]));
+    return true;
+  }
+}
