@@ -178,6 +178,7 @@ function isConsecutive(seqs: Float64Array, count: number): boolean {
 
 function newestTime(cells: Float64Array, width: number, count: number): number {
   let newest = -Infinity;
-  for (let cell = 0; cell < count * width; cell += width) if (cells[cell] > newest) newest = cells[cell];
+  for (let cell = 0; cell < count * width; cell += width)
+    if (cells[cell] > newest && cells[cell] !== UNUSABLE) newest = cells[cell];
   return newest;
 }

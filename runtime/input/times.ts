@@ -37,7 +37,7 @@ const DATES_AS_NUMBERS: readonly (readonly [RegExp, string])[] = [
 ];
 
 /** The format that says that times are epoch numbers, whatever they look like. */
-const EPOCH_FORMAT = '%s';
+export const EPOCH_FORMAT = '%s';
 
 const PLAUSIBLE_FROM = Date.UTC(2000, 0) * 1000;
 const DAY = 86_400_000_000;

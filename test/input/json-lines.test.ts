@@ -58,3 +58,18 @@ test.each([`[${GOOD},\n${GOOD}]`, `[\n${GOOD}\n]`, '{\n  "ts": 1\n}'])(
     await expect(readAll(TRADES, input)).rejects.toThrow('jq -c');
   },
 );
+
+test('a line needs only the time of the stream that takes it', async () => {
+  const policy = `stream a where k = 'a' { field k  raw keep 1h }
+    stream b where k = 'b' { field k  time from at  raw keep 1h }`;
+  const { events, faults } = await readAll(policy, '{"k":"b","at":1748768400}\n{"k":"a","ts":1}\n'.repeat(50));
+  const pair = [
+    ['UNUSABLE', 'b'],
+    [1e6, 'a'],
+  ];
+  expect([events, faults]).toEqual([Array(50).fill(pair).flat(), []]);
+});
+
+test('a key that only unreadable lines had is not called absent', async () => {
+  expect((await readAll(TRADES, GOOD.replace('"ts":1', '"ts":"soon"'))).notes).toEqual([]);
+});

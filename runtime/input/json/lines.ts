@@ -4,7 +4,7 @@ import { toSeq } from '../builder.ts';
 import { decode, isDamaged } from '../bytes.ts';
 import { NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
 import type { Format, Reading } from '../format.ts';
-import { getter, type Getter } from '../paths.ts';
+import { flatName, getter, type Getter } from '../paths.ts';
 import { isWholeRecord } from '../plan.ts';
 import { arrivalTime } from '../times.ts';
 import { findObject, MAX_NESTING, nestsTooDeep, parseObject } from './object.ts';
@@ -49,7 +49,7 @@ export class JsonLines implements Format {
     const fields = targets.flatMap((target) => target.fields);
     this.getters = targets.map((target) => target.fields.map(({ path }) => getter(path)));
     this.timings = targets.map((target, index) =>
-      target.time === 'arrival' ? null : new Timing(target.time, target, state?.timings[index]),
+      target.time === 'arrival' ? null : new Timing(target.time, targets, state?.timings[index]),
     );
     this.found = state?.found ?? new Uint8Array(reading.builder.memory.allocate(fields.length));
     for (const [index, field] of fields.entries()) if (isWholeRecord(field)) this.found[index] = 1;
@@ -155,7 +155,7 @@ export class JsonLines implements Format {
     if (this.sampled < SAMPLED_RECORDS) return;
     const { shape, timings, found } = this;
     for (const timing of timings) timing?.settle();
-    if (!this.isScannable || timings.some((timing) => timing && (!timing.isKnown || timing.paths.some(hasReplacement))))
+    if (!this.isScannable || timings.some((timing) => timing && (!timing.chosen || timing.paths.some(hasReplacement))))
       return;
     this.scanner = generateScanner(
       this.reading,
@@ -173,6 +173,8 @@ export class JsonLines implements Format {
     const { window, builder } = this.reading;
     const timing = this.timings[target]!;
     const text = decode(window.bytes, from, to);
+    // The next scanner can read such times by itself.
+    if (!timing.isKnown) this.scanner!.surprises[0] += FIRST_PATIENCE;
     builder.count = row;
     return succeeds(() => builder.setTime(target, timing.read(exactly(JSON.parse(text), 'integer', sourceOf(text)))));
   }
@@ -200,6 +202,8 @@ export class JsonLines implements Format {
     const notes = fields.flatMap((field, index) => {
       if (this.found[index] === 1) return [];
       const close = this.namesSeen.nearest(field.path);
+      // It was on lines that could not be read, or it was null.
+      if (close && flatName(close) === flatName(field.path)) return [];
       // A live query would show nothing but NULLs until it is stopped, so a likely slip is named at once.
       if (!last && !(close && field.type === 'any')) return [];
       this.found[index] = 1;

@@ -10,7 +10,7 @@ import { IsoScanner } from '../iso-time.ts';
 import { flatName } from '../paths.ts';
 import { isWholeRecord, type PlannedField } from '../plan.ts';
 import { scanInRuns, type ScanRecords } from '../runs.ts';
-import { arrivalTime } from '../times.ts';
+import { arrivalTime, EPOCH_FORMAT } from '../times.ts';
 import { Key } from './keys.ts';
 import { ObjectCode } from './object-code.ts';
 import type { Shape, Spacing } from './shape.ts';
@@ -140,8 +140,8 @@ class CellCode {
       seqs[row] = number;`;
   }
 
-  private time({ paths, source }: Timing, target: number, place: string): string {
-    const absent = source.optional ? `${place} = NaN;` : 'break records;';
+  private time({ paths, source, substitute, isKnown }: Timing, target: number, place: string): string {
+    const absent = substitute === undefined ? 'break records;' : `${place} = ${substitute};`;
     const plain = `
       if (byte === ${QUOTE}) {
         if (iso.scan(bytes, from + 1) === ends[slot] - 1) { ${place} = isoTime[0]; break cell; }
@@ -151,7 +151,7 @@ class CellCode {
       }`;
     return `
       ${this.choose(paths, absent)}
-      ${source.format === null || source.format === '%s' ? plain : ''}
+      ${isKnown && (source.format === null || source.format === EPOCH_FORMAT) ? plain : ''}
       if (byte === ${N}) { ${absent} }
       else if (!convertTime(row, ${target}, from, ends[slot])) break records;`;
   }

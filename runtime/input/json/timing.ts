@@ -1,5 +1,5 @@
 import type { Path } from '../../../grammar/syntax.ts';
-import { MISSING } from '../../engine/events.ts';
+import { MISSING, UNUSABLE } from '../../engine/events.ts';
 import { leaves } from '../absent.ts';
 import type { Order } from '../calendar.ts';
 import { Unreadable } from '../faults.ts';
@@ -20,17 +20,22 @@ export class Timing {
   private readonly candidates: Path[];
   private readonly getters: Getter[];
   /** Whether the candidates are final. */
-  private chosen: boolean;
+  chosen: boolean;
+  /** The cell for a time that is absent or unreadable. Undefined where that makes the line unreadable. */
+  readonly substitute: number | undefined;
 
   constructor(
     readonly source: TimeSource,
-    private readonly target: Target,
+    private readonly targets: readonly Target[],
     state?: TimingState,
   ) {
     this.reader = new TimeReader(source.format, source);
     this.candidates = [...(state?.paths ?? (source.path ? [source.path] : TIME_NAMES.map((name) => [name])))];
     this.getters = this.candidates.map(getter);
     this.chosen = source.path !== null || state !== undefined;
+    // Where streams differ in their times, the Engine refuses the event unless a `where` passes it by.
+    const isShared = targets.every(({ time }) => JSON.stringify(time) === JSON.stringify(source));
+    this.substitute = source.optional ? MISSING : isShared ? undefined : UNUSABLE;
     if (state) this.reader.adopt(state.order);
   }
 
@@ -51,7 +56,7 @@ export class Timing {
 
   /** Says that the start of the input is over. */
   settle(): void {
-    this.chosen ||= this.source.optional;
+    this.chosen ||= this.substitute !== undefined;
     this.reader.settle();
   }
 
@@ -66,8 +71,8 @@ export class Timing {
       return this.read(value);
     }
     if (!this.chosen && this.guess(record)) return this.timeOf(record, valueAt, notes);
-    const { path, optional } = this.source;
-    if (optional) return MISSING;
+    if (this.substitute !== undefined) return this.substitute;
+    const { path } = this.source;
     throw new Unreadable(
       path ? `the line has no time in "${flatName(path)}"` : this.chosen ? 'the line has no time' : NO_TIME,
     );
@@ -77,14 +82,15 @@ export class Timing {
     try {
       return this.reader.read(value);
     } catch (error) {
-      if (this.source.optional && error instanceof Unreadable) return MISSING;
+      if (this.substitute !== undefined && error instanceof Unreadable) return this.substitute;
       throw error;
     }
   }
 
   /** Adds the only field that looks like a time, and tells whether there is one. */
   private guess(record: object): boolean {
-    const taken = new Set(['seq', ...this.target.fields.map(({ path }) => flatName(path))]);
+    const named = this.targets.flatMap(({ time, fields }) => [...(time === 'arrival' ? [] : [time]), ...fields]);
+    const taken = new Set(['seq', ...named.map(({ path }) => flatName(path ?? []))]);
     const likely = [...leaves(record)].filter(([path, value]) => !taken.has(flatName(path)) && looksLikeTime(value));
     if (likely.length !== 1) return false;
     this.candidates.push(likely[0][0]);
