@@ -14,6 +14,9 @@ export class KeyNumbers {
   /** By position in `texts`; 0 where it has not been looked up. */
   private textNumbers = new Int32Array(64);
 
+  private inOrder: number[] = [];
+  private knownRanks = new Int32Array(0);
+
   numberOf(value: KeyValue): number {
     if (value === null || value !== value) return 0;
     let number = this.numbers.get(value);
@@ -40,7 +43,24 @@ export class KeyNumbers {
     return this.textNumbers[position | 0] || (this.textNumbers[position | 0] = this.numberOf(this.texts[position | 0]));
   }
 
+  /** By number, each key's place among them, near enough to SQLite's order to keep writes together. */
+  ranks(): Int32Array {
+    const { values, inOrder } = this;
+    if (inOrder.length === values.length) return this.knownRanks;
+    // The sort finds the run that is in order already.
+    for (let number = inOrder.length; number < values.length; number++) inOrder.push(number);
+    inOrder.sort((a, b) => {
+      const [ofA, ofB] = [values[a] ?? '', values[b] ?? ''];
+      const isText = typeof ofA === 'string';
+      return isText !== (typeof ofB === 'string') ? (isText ? 1 : -1) : ofA < ofB ? -1 : 1;
+    });
+    this.knownRanks = new Int32Array(values.length);
+    inOrder.forEach((number, rank) => (this.knownRanks[number] = rank));
+    return this.knownRanks;
+  }
+
   clear(): void {
+    this.inOrder = [];
     this.values = [null];
     this.bytes = 0;
     this.numbers.clear();

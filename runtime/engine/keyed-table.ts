@@ -6,6 +6,7 @@ import { CachedTable } from './cached-table.ts';
 
 const FEWEST_SLOT_BITS = 8;
 const RECENT_ROWS = 1024;
+const FEWEST_KEYS_TO_SORT = 1000;
 
 /** Rows that are found by key. Each is loaded when it is first sought, and so is the fact that there is none. */
 export class KeyedTable extends CachedTable {
@@ -65,12 +66,31 @@ export class KeyedTable extends CachedTable {
 
   save(horizon: number): void {
     const states = this.states.subarray(0, this.count);
+    const changed: number[] = [];
     for (let row = 0; row < states.length; row++) {
       if (states[row] !== CHANGED && (row = states.indexOf(CHANGED, row)) < 0) break;
-      if (!this.hasExpired(row, horizon)) this.writer.write(row);
+      if (!this.hasExpired(row, horizon)) changed.push(row);
       states[row] = SAVED;
     }
+    const keyCount = this.keys.values.length;
+    if (keyCount > FEWEST_KEYS_TO_SORT && changed.length > keyCount / 8) this.sort(changed);
+    for (const row of changed) this.writer.write(row);
     this.writer.flush();
+  }
+
+  /** In the order of the table's key, SQLite visits each page once. Otherwise its cache spills them over and over. */
+  private sort(rows: number[]): void {
+    const { numbers, stride } = this;
+    const ranks = this.keys.ranks();
+    const isNumbered = this.table.key.map(({ type }) => type === 'key');
+    rows.sort((a, b) => {
+      for (let index = 0; index < isNumbered.length; index++) {
+        const ofA = numbers[a * stride + index];
+        const ofB = numbers[b * stride + index];
+        if (ofA !== ofB) return isNumbered[index] ? ranks[ofA] - ranks[ofB] : ofA < ofB ? -1 : 1;
+      }
+      return 0;
+    });
   }
 
   /** Drops what has expired, and the saved rows of windows before the one that is in use. */

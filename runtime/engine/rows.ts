@@ -27,7 +27,7 @@ export class Rows {
 
   constructor(
     readonly table: Table,
-    private readonly keys: KeyNumbers,
+    protected readonly keys: KeyNumbers,
   ) {
     this.layout = rowLayout(table);
     const { numbers, integers, texts } = this.layout.widths;
