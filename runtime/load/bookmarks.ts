@@ -26,6 +26,9 @@ export interface Resumption extends Place {
   readonly unnumbered: number;
 }
 
+/** What became of the records so far. */
+type Outcome = Pick<Intake, 'unnumbered' | 'lastWasUnusable' | 'firstCounted'>;
+
 interface Search {
   /** The bookmark of the longest start of the content that has been loaded. */
   readonly found: Bookmark | undefined;
@@ -48,7 +51,7 @@ function loadKey({ targets, numbered }: ReadPlan, source: string): string {
   });
 }
 
-function bookmarkAfter(batch: Batch, fingerprint: Fingerprint, intake: Intake): Bookmark {
+function bookmarkAfter(batch: Batch, fingerprint: Fingerprint, intake: Outcome): Bookmark {
   const { end, rows, count, unterminated } = batch;
   const offset = end.offset - (rows.spans[2 * count - 1] - rows.spans[2 * count - 2]);
   const tail = unterminated ? { offset, line: rows.lines[count - 1], counted: !intake.lastWasUnusable } : null;
@@ -66,9 +69,10 @@ export function bookmarker(store: Store, plan: ReadPlan, source: string): (path:
 
 /** The bookmarks of one run over one file. */
 export class Bookmarks {
+  /** After `find`: the longest start of the content that has been loaded. */
+  found: (Place & Fingerprint) | undefined;
   private id: number | null = null;
   private waiting: Bookmark | undefined;
-  private start = 0;
   private firstLine: string | undefined;
   private firstLineWritten = false;
 
@@ -80,10 +84,14 @@ export class Bookmarks {
     private readonly noticesEdits: boolean,
   ) {}
 
+  private get start(): number {
+    return this.found?.offset ?? 0;
+  }
+
   /** Where to go on, unless the content is new. Throws a `Failure` if what was counted has changed since. */
   async find(open: () => Promise<Chunks>): Promise<Resumption | undefined> {
     const { found, following, head, mayDiverge } = await this.search(await open());
-    this.start = found?.offset ?? 0;
+    this.found = found;
     if (this.noticesEdits && mayDiverge) await this.refuseIfEdited(open, head);
     return found && this.resumptionAt(found, following);
   }
@@ -165,7 +173,7 @@ export class Bookmarks {
   }
 
   /** Notes that the Intake has dealt with everything up to the end of this batch. */
-  advance(batch: Batch, fingerprint: Fingerprint, intake: Intake): void {
+  advance(batch: Batch, fingerprint: Fingerprint, intake: Outcome): void {
     // An unusable last line was only read again, and its bookmark stands.
     if (batch.end.offset === this.start) return;
     this.waiting = bookmarkAfter(batch, fingerprint, intake);

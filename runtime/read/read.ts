@@ -1,8 +1,7 @@
-import type { Compiled } from '../../compiler/index.ts';
 import { nearest, suggest } from '../../grammar/diagnostics.ts';
 import { UsageError } from '../errors.ts';
 import type { SqlValue, Store } from '../store/store.ts';
-import { findRelation, relationNames } from './relations.ts';
+import { findRelation, relationNames, type Declared } from './relations.ts';
 import { prepareSelect, mayBeSql } from './select.ts';
 import { viewReader, type ViewReader, type Where } from './view-reader.ts';
 
@@ -15,7 +14,7 @@ export interface Result {
 const readers = new WeakMap<Store, Map<string, ViewReader>>();
 
 /** Reads a view or table by name, narrowed to the rows that equal `where`, or runs one read-only statement. */
-export function read(store: Store, compiled: Compiled, nameOrSql: string, where?: Where): Result {
+export function read(store: Store, compiled: Declared, nameOrSql: string, where?: Where): Result {
   const known = readers.get(store)?.get(nameOrSql);
   if (known) return known(where);
 
@@ -26,7 +25,10 @@ export function read(store: Store, compiled: Compiled, nameOrSql: string, where?
     if (relation.ofPolicy) readers.set(store, (readers.get(store) ?? new Map()).set(nameOrSql, reader));
     return reader(where);
   }
-  const names = compiled.views.map(({ name }) => name);
+  const names =
+    compiled.views.length > 0
+      ? compiled.views.map(({ name }) => name)
+      : relationNames(store).filter((name) => !name.startsWith('_'));
   const spaced = names.filter((name) => name.includes(' '));
   if (!mayBeSql(nameOrSql) || (!/^\W*select\b/i.test(nameOrSql) && nearest(nameOrSql, spaced) !== undefined)) {
     const hint = suggest(nameOrSql, relationNames(store), `choose from ${names.join(', ')}`);

@@ -1,7 +1,16 @@
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { Compiled } from '../../compiler/index.ts';
-import type { Field } from '../../compiler/policy.ts';
+import type { Field, Policy } from '../../compiler/policy.ts';
 import type { Store } from '../store/store.ts';
+
+/** What a policy says of a file's views. */
+export interface Declared {
+  readonly views: Compiled['views'];
+  readonly policy: Pick<Policy, 'streams'>;
+}
+
+/** For a file that has views but no policy, as a spill has. */
+export const NOTHING_DECLARED: Declared = { views: [], policy: { streams: [] } };
 
 /** A view or table that can be read by name. */
 export interface Relation {
@@ -25,7 +34,7 @@ export function relationNames(store: Store): string[] {
   return Array.from(names.rows(), ([name]) => String(name));
 }
 
-export function findRelation(store: Store, compiled: Compiled, wanted: string): Relation | undefined {
+export function findRelation(store: Store, compiled: Declared, wanted: string): Relation | undefined {
   const view = compiled.views.find(({ name }) => sameName(name, wanted));
   if (view) {
     const stream = compiled.policy.streams.find(({ name }) => name === view.stream)!;

@@ -1,10 +1,9 @@
-import type { Compiled } from '../../compiler/index.ts';
 import { Mistake, PolicyError, nearest } from '../../grammar/diagnostics.ts';
 import { UsageError } from '../errors.ts';
 import { isSqliteError } from '../store/sqlite.ts';
 import type { SqlValue, Statement, Store } from '../store/store.ts';
 import type { Result } from './read.ts';
-import { foldCase, relationNames } from './relations.ts';
+import { foldCase, relationNames, type Declared } from './relations.ts';
 
 const MAX_QUERY_BYTES = 1024 * 1024;
 
@@ -21,7 +20,7 @@ export const mayBeSql = (text: string): boolean => /[\s(*;]|^(vacuum|analyze|rei
 const READS_ONLY = 'only SQL that reads is run here, such as SELECT';
 
 /** Runs one statement that only reads. A mistake in it is a `UsageError`. */
-export function prepareSelect(store: Store, compiled: Compiled, sql: string): Result {
+export function prepareSelect(store: Store, compiled: Declared, sql: string): Result {
   if (Buffer.byteLength(sql) > MAX_QUERY_BYTES) throw new UsageError('a query is limited to 1 MiB');
   refusePragma(sql);
   const explain = (error: unknown): unknown => asUsageError(error, store, compiled, sql);
@@ -51,7 +50,7 @@ function refusePragma(sql: string): void {
   }
 }
 
-function asUsageError(error: unknown, store: Store, compiled: Compiled, sql: string): unknown {
+function asUsageError(error: unknown, store: Store, compiled: Declared, sql: string): unknown {
   const { message, name } = error as Error;
   if (!isSqliteError(error)) {
     if (/parameter/.test(message)) return new UsageError('the query has a parameter; write its value in the SQL');

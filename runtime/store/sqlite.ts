@@ -13,6 +13,8 @@ export interface StoreOptions {
   /** `engine` creates a missing file, and keeps other Engines off it until it is closed. */
   readonly access: 'read' | 'write' | 'engine';
   readonly sync?: 'full' | 'normal';
+  /** What to call the one that is kept off. */
+  readonly writer?: string;
 }
 
 const BUSY_TIMEOUT_MS = 30_000;
@@ -26,7 +28,7 @@ export function isSqliteError(error: unknown): error is Error & { code: string }
   return codeOf(error).startsWith('SQLITE_');
 }
 
-export function openStore(path: string, { access, sync = 'full' }: StoreOptions): Store {
+export function openStore(path: string, { access, sync = 'full', writer = 'Engine' }: StoreOptions): Store {
   if (access !== 'engine' && !existsSync(path)) throw new Failure(`${path}: no such file`);
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new Failure(`${path}: this is a folder, not a file`);
@@ -39,7 +41,7 @@ export function openStore(path: string, { access, sync = 'full' }: StoreOptions)
     database.pragma('temp_store = MEMORY');
     // Checkpoints rewrite the same pages over and over, so a longer log means much less copying.
     if (access === 'engine') database.pragma(`wal_autocheckpoint = ${LONGEST_LOG_PAGES}`);
-    return wrap(database, path, access === 'engine' && path !== IN_MEMORY ? lock(path) : undefined);
+    return wrap(database, path, access === 'engine' && path !== IN_MEMORY ? lock(path, writer) : undefined);
   } catch (error) {
     database?.close();
     throw error instanceof Failure ? error : new Failure(`${path}: ${(error as Error).message}`, { cause: error });
@@ -47,7 +49,7 @@ export function openStore(path: string, { access, sync = 'full' }: StoreOptions)
 }
 
 /** Holds SQLite's lock on an empty side file, which the system drops when the process dies. Returns the release. */
-function lock(path: string): () => void {
+function lock(path: string, writer: string): () => void {
   const lockPath = `${realpathSync(path)}-lock`;
   const identity = (): number | undefined => statSync(lockPath, { throwIfNoEntry: false })?.ino;
   for (;;) {
@@ -58,7 +60,7 @@ function lock(path: string): () => void {
     } catch (error) {
       holder.close();
       if (codeOf(error) !== 'SQLITE_BUSY') throw error;
-      throw new Failure(`${path}: another Engine is writing this file, and a file takes one at a time`);
+      throw new Failure(`${path}: another ${writer} is writing this file, and a file takes one at a time`);
     }
     // The last holder may have removed the file meanwhile, and a lock on a removed file keeps nobody out.
     if (before !== undefined && before === identity()) {

@@ -1,8 +1,14 @@
 import { read } from '../../read/read.ts';
+import { NOTHING_DECLARED } from '../../read/relations.ts';
+import { storedPolicy } from '../../store/schema.ts';
+import { isSpill } from '../../stream/spill/tables.ts';
 import type { GetArguments } from '../commands/get.ts';
 import { printRows } from '../output/print.ts';
-import { withFile } from '../with-file.ts';
+import { withStore } from '../with-file.ts';
 
 export function run({ file, what, ...format }: GetArguments): Promise<void> {
-  return withFile(file, 'read', (store, compiled) => printRows(read(store, compiled, what), format));
+  return withStore(file, 'read', (store) => {
+    const declared = isSpill(store) ? NOTHING_DECLARED : storedPolicy(store);
+    return printRows(read(store, declared, what), format);
+  });
 }
