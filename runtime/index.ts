@@ -5,3 +5,7 @@ export { UnusableEvent } from './library/file.ts';
 export type { Outcome, PrecomputedFile, PutOptions, Row, Time } from './library/file.ts';
 export { open, type OpenOptions } from './library/open.ts';
 export type { SqlValue } from './store/store.ts';
+export type { ContinuousQuery, QueryReport } from './library/stream/continuous.ts';
+export type { StreamOptions } from './library/stream/options.ts';
+export type { AbsentPath, DriftReport, StreamRow, StreamValue } from './library/stream/rows.ts';
+export { Stream, type ContinuousOptions, type QueryResult, type StreamReport } from './library/stream/stream.ts';
