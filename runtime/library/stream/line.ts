@@ -1,6 +1,6 @@
 import { parse as parseKeepingDigits } from 'lossless-json';
 import { parseNumber } from '../../../compiler/values/number.ts';
-import { findObject, parseObject } from '../../input/json-object.ts';
+import { findObject, nestsTooDeep, parseObject } from '../../input/json/object.ts';
 
 const LONG_DIGITS = /[:,[]\s*-?\d{16}/;
 
@@ -12,7 +12,7 @@ function exactNumber(digits: string): unknown {
 
 /** Undefined unless the line ends in a JSON object. */
 export function parseLine(line: string): object | undefined {
-  const event = parseObject(line);
+  const event = nestsTooDeep(line) ? undefined : parseObject(line);
   if (!event || !LONG_DIGITS.test(line)) return event;
   return parseKeepingDigits(line.slice(findObject(line)), null, {
     parseNumber: exactNumber,

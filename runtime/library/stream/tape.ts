@@ -1,9 +1,8 @@
 // The library's ring holds whole events, since its queries are not known beforehand. Each is copied onto a tape of
 // keys and values, which makes no garbage and shares nothing that the caller could change.
 import { UsageError } from '../../errors.ts';
+import { MAX_NESTING } from '../../input/json/object.ts';
 import { BLOCK_EVENTS, Ring, type RingLimit } from '../../stream/ring.ts';
-
-const MAX_NESTING = 256;
 
 /** Marks that stand among the values. A number and a date have theirs in `numbers`, so that it needs no box. */
 const [NUMBER, DATE, OBJECT, ARRAY, END] = [0, 1, 2, 3, 4];

@@ -1,6 +1,6 @@
 import { toTime } from '../../../compiler/values/time.ts';
 import { MISSING, UNUSABLE } from '../../engine/events.ts';
-import { IsoScanner } from '../../input/csv/iso-time.ts';
+import { IsoScanner } from '../../input/iso-time.ts';
 import { getter, parsePath } from '../../input/paths.ts';
 import { TIME_NAMES } from '../../input/times.ts';
 
