@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs';
-import { dirname } from 'node:path';
+import { dirname, parse } from 'node:path';
 import { TRADES_A_DAY, tradesCsv, type Market } from '../runtime/demo/trades.ts';
 import { checkAgainstDuckdb, checkMinutes, expectSame, select } from './checks.ts';
 import { seconds, type Benchmark } from './figure.ts';
@@ -15,6 +15,8 @@ const TRANSACTION = 10_000;
 
 const BASELINE = inProject('bench/plain-triggers.sql');
 
+const NO_TRIGGERS = inProject('bench/no-triggers.sql');
+
 type Written = Finished & { readonly file: string };
 
 async function put(stdin: RunOptions['stdin'], flags: string[] = [], nodeFlags: string[] = []): Promise<Written> {
@@ -23,7 +25,7 @@ async function put(stdin: RunOptions['stdin'], flags: string[] = [], nodeFlags: 
 }
 
 async function insert(schema: string, csv: string, perTransaction: number): Promise<Written> {
-  const file = freshFile(schema === BASELINE ? 'baseline.db' : 'triggers.db');
+  const file = freshFile(`${parse(schema).name}.db`);
   return { file, ...(await node([built('insert'), schema, csv, file, String(perTransaction)])) };
 }
 
@@ -90,11 +92,13 @@ function triggers(
     const csv = await tradesFile(market);
     const schema = freshFile('schema.sql');
     writeFileSync(schema, (await node([CLI, 'compile', POLICY])).stdout);
-    const [ours, theirs] = [schema, BASELINE].map((sql) => side(() => insert(sql, csv, perTransaction)));
-    const [ourTime, baselineTime] = await race(runs, ours.time, theirs.time);
+    const schemas = [schema, BASELINE, ...(perTransaction === 1 ? [NO_TRIGGERS] : [])];
+    const sides = schemas.map((sql) => side(() => insert(sql, csv, perTransaction)));
+    const [ours, theirs] = sides;
+    const [ourTime, baselineTime, floor] = await race(runs, ...sides.map(({ time }) => time));
     checkMinutes(ours.file, market, 'policy');
     checkMinutes(theirs.file, market, 'baseline');
-    const detail = `${seconds(ourTime)} against ${seconds(baselineTime)}`;
+    const detail = `${seconds(ourTime)} against ${seconds(baselineTime)}${floor ? `; ${seconds(floor)} with no triggers` : ''}`;
     const label = `${name}: speed against the baseline's`;
     return [{ label, value: baselineTime / ourTime, unit: 'x', better: 'higher', must, goal, detail }];
   };
