@@ -15,7 +15,7 @@ import peggy from 'peggy';
 const { values: flags } = parseArgs({ options: { release: { type: 'boolean' }, bench: { type: 'boolean' } } });
 process.chdir(dirname(fileURLToPath(import.meta.url)));
 
-const BENCH_PROGRAMS = ['main', 'insert', 'lookup', 'peak-memory', 'parse'];
+const BENCH_PROGRAMS = ['main', 'insert', 'lookup', 'peak-memory', 'parse', 'write'];
 
 /** These are large, so they stay out of the programs and load when they are needed. */
 const SELDOM_USED = ['@exodus/bytes', 'lossless-json', 'luxon', 'string-width'];
@@ -33,7 +33,10 @@ function publish(path, content) {
 function generateParser() {
   const grammars = ['policy', 'select', 'expression', 'tokens'].map((name) => `grammar/${name}.peggy`);
   const sources = grammars.map((source) => ({ source, text: readFileSync(source, 'utf8') }));
-  publish('grammar/parser.generated.js', peggy.generate(sources, { output: 'source', format: 'es', allowedStartRules: ['Policy', 'Query'] }));
+  publish(
+    'grammar/parser.generated.js',
+    peggy.generate(sources, { output: 'source', format: 'es', allowedStartRules: ['Policy', 'Query'] }),
+  );
   publish('grammar/parser.generated.d.ts', 'export function parse(text: string, options: object): unknown;\n');
 }
 
@@ -122,6 +125,7 @@ if (flags.release) rmSync('dist', { recursive: true, force: true });
 generateParser();
 const bundles = [
   program('precomputing', 'runtime/cli/main.ts'),
+  program('tailq', 'runtime/tailq/main.ts'),
   program('input-worker', 'runtime/input/worker.ts'),
   library('dist/index.js', 'runtime/index.ts'),
   ...(flags.bench ? BENCH_PROGRAMS.map((name) => library(`bench/dist/${name}.js`, `bench/${name}.ts`)) : []),

@@ -6,7 +6,7 @@ import { recordText, type Batch } from '../input/batch.ts';
 import type { Chunks } from '../input/decode.ts';
 
 const CHUNK_BYTES = 256 * 1024;
-const POLL_MS = 50;
+export const POLL_MS = 50;
 
 /** A writer goes on with a renamed file until it is told to reopen, so that file must first be quiet for this long. */
 const DRAIN_MS = 1000;

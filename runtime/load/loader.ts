@@ -10,7 +10,7 @@ import { Intake } from './intake.ts';
 import { DEFAULT_SOURCE, Ledger, positionOf } from './ledger.ts';
 import type { LoadOptions } from './load.ts';
 import { Schedule, type Every } from './schedule.ts';
-import type { Tally } from './tally.ts';
+import { HOPELESS_RECORDS, type Tally } from './tally.ts';
 
 export interface Setting {
   readonly store: Store;
@@ -21,9 +21,6 @@ export interface Setting {
   /** Whether this load made the file. */
   readonly isNew: boolean;
 }
-
-/** An input whose first so many records are all unusable is not what the policy is for. */
-const HOPELESS_RECORDS = 1000;
 
 /** Takes inputs through the feed and the Engine into an open file. Each input ends with a checkpoint. */
 export class Loader {
@@ -124,12 +121,10 @@ export class Loader {
   }
 
   private giveUp(input: string, verdict: string): never {
-    const { causes } = this.setting.tally;
-    const { lines, reason, example } = causes.find((cause) => cause.input === input) ?? causes[0];
     this.ledger.restoreSenders();
     // A file that was made for this input is not worth keeping for its rejects.
     if (this.holdsNothing) this.ledger.dirty = false;
-    throw new Failure(`${verdict}\n  line ${lines[0]}: ${reason}\n    ${example}`);
+    throw this.setting.tally.hopeless(input, verdict);
   }
 
   private async findResumption(path: string, origin: Origin): Promise<Resumption | undefined> {

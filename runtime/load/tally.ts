@@ -1,4 +1,8 @@
+import { Failure } from '../errors.ts';
 import { excerpt } from '../input/faults.ts';
+
+/** An input that starts with so many useless records is given up. */
+export const HOPELESS_RECORDS = 1000;
 
 const CAUSES_LISTED = 20;
 const LINES_LISTED = 5;
@@ -37,5 +41,11 @@ export class Tally {
     } else if (this.causes.length < CAUSES_LISTED) {
       this.causes.push({ input, reason, count: 1, lines: [line], example: excerpt(text) });
     }
+  }
+
+  /** The failure of an input of which nothing can be used, with the first cause. */
+  hopeless(input: string, verdict: string): Failure {
+    const { lines, reason, example } = this.causes.find((cause) => cause.input === input) ?? this.causes[0];
+    return new Failure(`${verdict}\n  line ${lines[0]}: ${reason}\n    ${example}`);
   }
 }

@@ -9,7 +9,7 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdirSync, readFileSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { compile } from '../../compiler/index.ts';
-import { CLI, PROJECT, scratchFolder } from '../cli/support/cli.ts';
+import { CLI, PROJECT, TAILQ, scratchFolder } from '../cli/support/cli.ts';
 import { fencedBlocks, matchesShown, tidy, transcript, type Block } from './markdown.ts';
 
 const pages = [
@@ -28,6 +28,7 @@ function sandbox() {
   symlinkSync(PROJECT, join(folder, 'node_modules/precomputing'));
   symlinkSync(join(PROJECT, 'node_modules/better-sqlite3'), join(folder, 'node_modules/better-sqlite3'));
   symlinkSync(CLI, join(folder, '.bin/precomputing'));
+  symlinkSync(TAILQ, join(folder, '.bin/tailq'));
   if (process.env.SQLITE_OLD) symlinkSync(sqlite3, join(folder, '.bin/sqlite3'));
   return folder;
 }

@@ -1,5 +1,5 @@
 import { printable } from '../terminal.ts';
-import { cellText, isNumber, type Cell, type Row } from './cell.ts';
+import { cellText, isNumber, type Cell, type Row, type Rows } from './cell.ts';
 
 /** Rows are aligned a page at a time, so that any number of them can be printed. Columns only ever widen. */
 const PAGE_CELLS = 200_000;
@@ -94,4 +94,11 @@ export class Table {
     [this.hasHeader, this.cells, this.characters] = [true, [], 0];
     return lines;
   }
+}
+
+/** For a table that is small enough to hold. */
+export async function tableLines({ columns, rows }: Rows, growing = false): Promise<string[]> {
+  const pages: string[][] = [];
+  for await (const page of new Table(columns, growing).pages(rows)) pages.push(page);
+  return pages.flat();
 }

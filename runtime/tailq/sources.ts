@@ -1,0 +1,140 @@
+// Reads the inputs: one after another, or with --follow all at once and through their rotations.
+import { existsSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import type { Events } from '../engine/events.ts';
+import { Failure } from '../errors.ts';
+import { recordText, unpacker, type Batch } from '../input/batch.ts';
+import type { ReadPlan } from '../input/plan.ts';
+import type { Origin } from '../load/chunks.ts';
+import { startFeed, type Feed } from '../load/feed.ts';
+import type { Fingerprint } from '../load/fingerprint.ts';
+import { POLL_MS, withoutHalfLine } from '../load/follow.ts';
+import { closeInput, nameOf, openInput, statInput } from '../load/inputs.ts';
+import { HOPELESS_RECORDS, Tally } from '../load/tally.ts';
+import type { FileRead } from '../stream/pipeline.ts';
+import type { SpillFile } from '../stream/spill/files.ts';
+import type { Settings } from './settings.ts';
+
+export interface Sink {
+  /** With an entry of `events` for each target of the plan. */
+  take(batch: Batch, events: Events[], read: FileRead | undefined): Promise<void>;
+  note(text: string): void;
+  /** With --spill: what is known of a named file. */
+  readonly recognise?: (path: string, origin: Origin) => Promise<SpillFile>;
+}
+
+interface Input {
+  readonly path: string;
+  readonly origin: Origin;
+  readonly file: SpillFile | undefined;
+}
+
+export class Sources {
+  readonly tally = new Tally();
+  /** For each followed file that has not been read as far as it went at the start, that size. */
+  readonly behind = new Map<string, number>();
+  private readonly feeds: Feed[];
+  private readonly usable = new Set<string>();
+  private stopped = false;
+
+  constructor(
+    private readonly settings: Settings,
+    private readonly plan: ReadPlan,
+    feed: Feed,
+    private readonly sink: Sink,
+  ) {
+    this.feeds = [feed];
+  }
+
+  async read(): Promise<void> {
+    const { paths, follow } = this.settings;
+    // The spill must know every file before it takes an event from any.
+    const opened: Input[] = [];
+    if (follow || this.sink.recognise) for (const path of paths) opened.push(await this.open(path));
+    if (follow) return this.followAll(opened);
+    for (const [index, path] of paths.entries())
+      await this.readOne(opened[index] ?? (await this.open(path)), this.feeds[0]);
+  }
+
+  /** What has been received is still taken. */
+  stop(): void {
+    this.stopped = true;
+    for (const feed of this.feeds) feed.stop();
+  }
+
+  private async open(path: string): Promise<Input> {
+    const origin = openInput(path, this.settings.encoding);
+    const file = origin.kind === 'named file' ? await naming(path, this.sink.recognise?.(path, origin)) : undefined;
+    if (file?.resume) this.sink.note(`${path}: resumed at line ${file.resume.line}`);
+    return { path, origin, file };
+  }
+
+  private async followAll(inputs: readonly Input[]): Promise<void> {
+    const { feeds, behind } = this;
+    while (feeds.length < inputs.length) feeds.push(startFeed([]));
+    for (const { path, file } of inputs) {
+      const size = Number(statInput(path).size);
+      if (size > (file?.resume?.offset ?? 0)) behind.set(path, size);
+    }
+    try {
+      await Promise.all(inputs.map((input, index) => this.follow(input, feeds[index])));
+    } finally {
+      this.stop();
+    }
+  }
+
+  private async follow(input: Input, feed: Feed): Promise<void> {
+    const { path } = input;
+    for (;;) {
+      await this.readOne({ ...input, origin: { ...input.origin, follow: path } }, feed);
+      this.behind.delete(path);
+      while (!this.stopped && !existsSync(path)) await setTimeout(POLL_MS);
+      if (this.stopped) return;
+      this.sink.note(`${path}: rotated or truncated; reading it from its start`);
+      input = await this.open(path);
+    }
+  }
+
+  private async readOne({ path, origin, file }: Input, feed: Feed): Promise<void> {
+    const { plan, sink, tally, usable, behind } = this;
+    const unpack = unpacker();
+    let records = 0;
+    if (file?.resume) usable.add(path);
+    const take = async (read: Batch, fingerprint: Fingerprint | undefined): Promise<void> => {
+      const batch = origin.follow ? withoutHalfLine(read) : read;
+      for (const text of batch.notes) sink.note(`${nameOf(path)}: ${text}`);
+      const faults = batch.faults ?? new Map<number, string>();
+      for (const [row, reason] of faults)
+        tally.explain(nameOf(path), batch.rows.lines[row], reason, recordText(batch, row));
+      tally.rejected += faults.size;
+      tally.counted += batch.count - faults.size;
+      records += batch.count;
+      if (faults.size < batch.count) usable.add(path);
+      if (records >= HOPELESS_RECORDS && !usable.has(path)) this.giveUp(path, 'none of its first lines can be read');
+      await sink.take(batch, unpack(batch), file && { file, fingerprint });
+      if (batch.end.offset >= (behind.get(path) ?? Infinity)) behind.delete(path);
+    };
+    const readAll = async (): Promise<void> => {
+      await feed.read({ origin, plan, resume: file?.resume, withoutFingerprints: !file }, take);
+      if (records > 0 && !usable.has(path) && !origin.follow && !this.stopped) this.giveUp(path, 'no line can be read');
+    };
+    try {
+      if (!this.stopped) await naming(path, readAll());
+    } finally {
+      closeInput(origin);
+    }
+  }
+
+  private giveUp(path: string, verdict: string): never {
+    throw this.tally.hopeless(nameOf(path), verdict);
+  }
+}
+
+async function naming<T>(path: string, work: Promise<T> | undefined): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof Failure) error.message = `${nameOf(path)}: ${error.message}`;
+    throw error;
+  }
+}
