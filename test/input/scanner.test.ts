@@ -48,12 +48,16 @@ const text = fc.oneof(
   fc.string({ unit: fc.constantFrom(...'ab ,;|\t"\né😀\u00a0#'), maxLength: 9 }),
 );
 
-const COLUMNS = { ts: time, symbol: text, price: number, size: number, x: text, y: text, z: number };
+// With all of the others, a file is wide enough to be read by a loop over its columns.
+const OTHERS = { a: text, b: number, c: number, d: text, e: number, f: number };
+const COLUMNS = { ts: time, symbol: text, price: number, size: number, x: text, y: text, z: number, ...OTHERS };
 const names = Object.keys(COLUMNS) as (keyof typeof COLUMNS)[];
 
 const file = fc
   .record({
-    order: fc.shuffledSubarray(names, { minLength: names.length }),
+    order: fc
+      .constantFrom(7, names.length)
+      .chain((minLength) => fc.shuffledSubarray(names.slice(0, minLength), { minLength })),
     delimiter: fc.constantFrom(',', ',', ';', '\t', '|'),
     lineEnd: fc.constantFrom('\n', '\r\n', '\r'),
     lastEnd: fc.boolean(),

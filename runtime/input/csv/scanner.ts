@@ -21,23 +21,34 @@ export interface Fallback {
   readonly learn: (from: number, to: number) => number;
 }
 
+/** V8 does not optimise very long functions, so more columns are read by a loop, with one piece of code for each kind. */
+const MOST_COLUMNS_UNROLLED = 12;
+
 const [MINUS, POINT, ZERO] = [...'-.0'].map((character) => character.charCodeAt(0));
 
 /** Returns a function that reads plain records from the window's place on, for as long as they come. */
 export function generateScanner(reading: Reading, layout: Layout, notation: Notation, fallback: Fallback): () => void {
   const { builder } = reading;
   const { delimiter, uses, needed } = layout;
-  const code = new ScannerCode(reading, delimiter, notation);
-  const separator = (column: number): string =>
-    `if (byte === ${delimiter}) at++; else ${column < needed ? '' : `if (!(${ENDS_LINE}))`} break records;`;
-  const columns = [code.column(uses[0], 0)];
-  for (let column = 1, next; column < uses.length; column = next) {
-    // A run of ignored columns is one loop, since V8 does not optimise very long functions.
-    next = column + 1;
-    while (uses[column].length === 0 && uses[next]?.length === 0 && next !== needed) next++;
-    const step = `${separator(column)} ${code.column(uses[column], column)}`;
-    columns.push(next - column === 1 ? step : `for (let left = ${next - column}; left > 0; left--) { ${step} }`);
-  }
+  const isWide = uses.length > MOST_COLUMNS_UNROLLED;
+  const usesPerColumn = uses.reduce((most, { length }) => Math.max(most, length), 0);
+  const places = new Int32Array(isWide ? uses.length * usesPerColumn : 0);
+  const steps = uses.map((own, column) => {
+    const placeOf = (use: Use, cell: number): string => {
+      if (!isWide) return String(cell);
+      places[column * usesPerColumn + own.indexOf(use)] = cell;
+      return `places[column * ${usesPerColumn} + ${own.indexOf(use)}]`;
+    };
+    const separator = `if (byte === ${delimiter}) at++; else ${column < needed ? '' : `if (!(${ENDS_LINE}))`} break records;`;
+    const code = new ScannerCode(reading, delimiter, notation, placeOf);
+    return `${column > 0 ? separator : ''} ${code.column(own, isWide ? 'column' : String(column))}`;
+  });
+  const distinct = [...new Set(steps)];
+  const stepOf = Int32Array.from(steps, (step) => distinct.indexOf(step));
+  const cases = distinct.map((step, index) => `case ${index}: { ${step} } break;`);
+  const columns = isWide
+    ? [`for (let column = 0; column < ${uses.length}; column++) switch (stepOf[column]) {`, ...cases, '}']
+    : steps;
   const source = `
     // The last epoch number and its time: neighbours often share one.
     const epoch = new Float64Array(2);
@@ -66,7 +77,14 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
   const iso = new IsoScanner();
   const stop = new Int32Array(1);
   const bindings = { stop, texts: builder.texts, iso, isoTime: iso.time, powersOfTen: POWERS_OF_TEN, ...fallback };
-  const scanRecords = evaluate<ScanRecords>(source, { ...bindings, epochToTime, findCellEnd, isEmptyRow });
+  const scanRecords = evaluate<ScanRecords>(source, {
+    ...bindings,
+    places,
+    stepOf,
+    epochToTime,
+    findCellEnd,
+    isEmptyRow,
+  });
   return () => scanInRuns(reading, scanRecords, stop);
 }
 
@@ -106,11 +124,13 @@ class ScannerCode {
     private readonly reading: Reading,
     private readonly delimiter: number,
     private readonly notation: Notation,
+    /** The code for which of a row's cells a use fills. */
+    private readonly placeOf: (use: Use, cell: number) => string,
   ) {
     this.endsCell = `(byte === ${delimiter} || ${ENDS_LINE})`;
   }
 
-  column(uses: readonly Use[], column: number): string {
+  column(uses: readonly Use[], column: string): string {
     if (uses.length === 0) return `from = at; ${this.passCell()}`;
     const kinds = [...new Set(uses.map(({ kind }) => kind))];
     const attempts = kinds.map((kind) => {
@@ -178,7 +198,7 @@ class ScannerCode {
   private place(use: Use): string {
     if (use.kind === 'seq') return 'seqs[row]';
     const cell = use.kind === 'time' ? 0 : 1 + use.field;
-    return `cells${use.target}[row * ${this.reading.builder.widths[use.target]} + ${cell}]`;
+    return `cells${use.target}[row * ${this.reading.builder.widths[use.target]} + ${this.placeOf(use, cell)}]`;
   }
 
   private passCell(): string {
