@@ -16,6 +16,7 @@ import { ContinuousQuery } from './continuous.ts';
 import { Lane } from './lane.ts';
 import { parseLine } from './line.ts';
 import { pipelineOptions, type StreamOptions } from './options.ts';
+import { Recorder } from './recorder.ts';
 import { rowsOf, type Findings, type StreamRow } from './rows.ts';
 import { tapeRing, type Tape } from './tape.ts';
 import { EventTimes } from './times.ts';
@@ -51,6 +52,7 @@ export class Stream {
   private readonly settings: PipelineOptions;
   private readonly times: EventTimes;
   private readonly ring: Ring<Tape>;
+  private readonly recorder = new Recorder();
   private readonly store: Store | undefined;
   private readonly answers: Answers[] = [];
   /** Queries that begin at the same event share a lane, and so the reading of each event. */
@@ -80,7 +82,7 @@ export class Stream {
     if (this.starting.length > 0) this.startLane();
 
     const { ring, lanes, times } = this;
-    const size = ring.newest.content.record(event, ring.newest.count);
+    const size = this.recorder.record(ring.newest.content, ring.newest.count, event);
     for (let index = 0; index < lanes.length; index++) lanes[index].stage(event);
     times.read(event);
 

@@ -4,36 +4,43 @@ import { UsageError } from '../../errors.ts';
 import { MAX_NESTING } from '../../input/json/object.ts';
 import { BLOCK_EVENTS, Ring, type RingLimit } from '../../stream/ring.ts';
 
-/** Marks that stand among the values. A number and a date have theirs in `numbers`, so that it needs no box. */
-const [NUMBER, DATE, OBJECT, ARRAY, END] = [0, 1, 2, 3, 4];
+/**
+ * Marks that stand among the values. A number and a date have theirs in `numbers`, so that it needs no box. An object is
+ * OBJECT, its keys and values in turn and END, or else the array of its keys and then its values.
+ */
+export const NUMBER = 0;
+const DATE = 1;
+const OBJECT = 2;
+const ARRAY = 3;
+const END = 4;
 
-/** What JSON spends on quotes and separators per member, and roughly on a value that is not text. */
-const MEMBER_BYTES = 4;
-const SCALAR_BYTES = 5;
+/** What JSON spends on quotes and separators, and roughly on a value that is not text. */
+export const MEMBER_BYTES = 4;
+export const QUOTE_BYTES = 2;
+export const SCALAR_BYTES = 5;
 
 export class Tape {
-  private readonly items: unknown[] = [];
+  readonly items: unknown[] = [null];
+  /** Where the next item and the next number go, or come from. */
+  itemCount = 0;
+  numberCount = 0;
   private numbers = new Float64Array(BLOCK_EVENTS);
-  private itemCount = 0;
-  private numberCount = 0;
   /** Where each event starts among the items and the numbers, in pairs, and then where the next one will. */
   private readonly starts = new Int32Array(2 * BLOCK_EVENTS + 2);
 
-  /** Returns about the length of the event's JSON. */
-  record(event: object, row: number): number {
-    const { starts } = this;
-    this.itemCount = starts[2 * row];
-    this.numberCount = starts[2 * row + 1];
-    const size = this.putObject(event, 1);
-    starts[2 * row + 2] = this.itemCount;
-    starts[2 * row + 3] = this.numberCount;
-    return size;
+  seek(row: number): void {
+    this.itemCount = this.starts[2 * row];
+    this.numberCount = this.starts[2 * row + 1];
+  }
+
+  finish(row: number): void {
+    this.starts[2 * row + 2] = this.itemCount;
+    this.starts[2 * row + 3] = this.numberCount;
   }
 
   replay(row: number): object {
-    this.itemCount = this.starts[2 * row];
-    this.numberCount = this.starts[2 * row + 1];
-    return this.takeObject();
+    this.seek(row);
+    return this.take() as object;
   }
 
   /** Lets go of what an earlier, longer use left behind. */
@@ -41,8 +48,10 @@ export class Tape {
     if (this.items.length > 2 * this.starts[2 * rows]) this.items.length = this.starts[2 * rows];
   }
 
-  private putObject(object: object, depth: number): number {
+  /** This and `put` return about the length of the JSON. */
+  putObject(object: object, depth: number): number {
     let size = 0;
+    this.items[this.itemCount++] = OBJECT;
     for (const key in object) {
       this.items[this.itemCount++] = key;
       size += key.length + MEMBER_BYTES + this.put((object as Record<string, unknown>)[key], depth);
@@ -51,10 +60,10 @@ export class Tape {
     return size;
   }
 
-  private put(value: unknown, depth: number): number {
+  put(value: unknown, depth: number): number {
     if (typeof value === 'string') {
       this.items[this.itemCount++] = value;
-      return value.length + 2;
+      return value.length + QUOTE_BYTES;
     }
     if (typeof value === 'number') this.putNumber(NUMBER, value);
     else if (typeof value === 'object' && value !== null) return this.putNested(value, depth + 1);
@@ -62,16 +71,18 @@ export class Tape {
     return SCALAR_BYTES;
   }
 
-  private putNumber(mark: number, number: number): void {
-    if (this.numberCount === this.numbers.length) this.growNumbers();
-    this.numbers[this.numberCount++] = number;
-    this.items[this.itemCount++] = mark;
+  numbersWithRoom(count: number): Float64Array {
+    if (this.numberCount + count > this.numbers.length) {
+      const grown = new Float64Array(2 * this.numbers.length);
+      grown.set(this.numbers);
+      this.numbers = grown;
+    }
+    return this.numbers;
   }
 
-  private growNumbers(): void {
-    const grown = new Float64Array(2 * this.numbers.length);
-    grown.set(this.numbers);
-    this.numbers = grown;
+  private putNumber(mark: number, number: number): void {
+    this.numbersWithRoom(1)[this.numberCount++] = number;
+    this.items[this.itemCount++] = mark;
   }
 
   private putNested(value: object, depth: number): number {
@@ -86,28 +97,28 @@ export class Tape {
       return size;
     }
     const { toJSON } = value as { toJSON?: unknown };
-    if (typeof toJSON !== 'function') {
-      this.items[this.itemCount++] = OBJECT;
-      return this.putObject(value, depth);
-    }
+    if (typeof toJSON !== 'function') return this.putObject(value, depth);
     if (!(value instanceof Date)) return this.put(toJSON.call(value), depth);
     this.putNumber(DATE, value.getTime());
     return '"1970-01-01T00:00:00.000Z"'.length;
   }
 
-  private takeObject(): object {
-    const object: Record<string, unknown> = {};
-    for (let key; (key = this.items[this.itemCount++]) !== END;) {
-      const value = this.take();
-      // Assigning to this one name would not make a property.
-      if (key === '__proto__') Object.defineProperty(object, key, { value, enumerable: true });
-      else object[key as string] = value;
-    }
+  private takeMember(object: Record<string, unknown>, key: string): void {
+    // Assigning to this one name would not make a property.
+    if (key === '__proto__') Object.defineProperty(object, key, { value: this.take(), enumerable: true });
+    else object[key] = this.take();
+  }
+
+  private takeObject(keys?: string[]): object {
+    const object = {};
+    if (keys) for (const key of keys) this.takeMember(object, key);
+    else for (let key; (key = this.items[this.itemCount++]) !== END;) this.takeMember(object, key as string);
     return object;
   }
 
   private take(): unknown {
     const item = this.items[this.itemCount++];
+    if (Array.isArray(item)) return this.takeObject(item);
     if (typeof item !== 'number') return item;
     if (item === NUMBER) return this.numbers[this.numberCount++];
     if (item === DATE) return new Date(this.numbers[this.numberCount++]);
