@@ -30,8 +30,6 @@ export interface PipelineOptions {
   readonly ring?: RingLimit;
   readonly maxGroups?: number;
   readonly top?: number;
-  /** Whether an event without a time is counted at its arrival, as one from the future is, instead of being dropped. */
-  readonly stampsUntimed?: boolean;
   /** The wall clock. */
   readonly now?: () => number;
   /** Called once for each silence that starts to move the watermark. */
@@ -76,15 +74,16 @@ export class Pipeline {
     for (const query of this.windowed) query.isHeld = isHeld;
   }
 
-  write(events: Events, from: number, to: number): void {
-    this.route(events, from, to, this.now());
+  /** Events that `areStamped` had no time of their own. Like those from the future, they have no say in the clock. */
+  write(events: Events, from: number, to: number, areStamped = false): void {
+    this.route(events, from, to, this.now(), areStamped);
     for (const query of this.windowed) query.commit();
   }
 
   /** Takes the readable records of a batch. A file that is read for a spill serves just that one query. */
   take(batch: Batch, events: Events, read?: FileRead): void {
     const now = this.now();
-    const route = (from: number, to: number): void => this.route(events, from, to, now, batch.rows.spans);
+    const route = (from: number, to: number): void => this.route(events, from, to, now, false, batch.rows.spans);
     if (read) {
       if (this.queries.length > 1) throw new Error('a file that is resumed cannot feed several queries');
       const fresh = read.file.enter(batch, events.cells, 1 + this.inputs.length);
@@ -117,22 +116,22 @@ export class Pipeline {
     for (const query of [...this.windowed, ...this.overRing]) query.end();
   }
 
-  private route(events: Events, from: number, to: number, now: number, spans?: Int32Array): void {
+  private route(events: Events, from: number, to: number, now: number, areStamped: boolean, spans?: Int32Array): void {
     if (this.hasEnded) throw new Error('events came after the end');
-    for (const query of this.windowed) query.write(events, from, to, now);
+    for (const query of this.windowed) query.write(events, from, to, now, areStamped);
     this.ring?.copy(events, from, to, spans);
   }
 
   private start({ query, onWindow, spill }: Subscription): RunningQuery {
     const { lateness = DEFAULT_LATENESS_MS, idle = DEFAULT_IDLE_MS, ring = DEFAULT_RING } = this.options;
-    const { maxGroups, top, stampsUntimed = false } = this.options;
+    const { maxGroups, top } = this.options;
     const width = 1 + this.inputs.length;
     const aggregate = (): Aggregation => new Aggregation(query, this.inputs, { maxGroups, top });
     if (query.window === null) {
       this.overRing.push(new RingQuery((this.ring ??= new CellRing(ring, width)), aggregate, onWindow));
       return this.overRing.at(-1)!;
     }
-    const timing = { hops: hopsOf(query), lateness: toMicros(lateness), idle: toMicros(idle), stampsUntimed };
+    const timing = { hops: hopsOf(query), lateness: toMicros(lateness), idle: toMicros(idle) };
     this.windowed.push(new WindowQuery({ ...timing, aggregation: aggregate(), width, spill, onWindow }));
     return this.windowed.at(-1)!;
   }

@@ -19,7 +19,6 @@ export interface WindowSetting {
   readonly width: number;
   readonly lateness: number;
   readonly idle: number;
-  readonly stampsUntimed: boolean;
   readonly spill: Spill | undefined;
   readonly onWindow: (window: ClosedWindow) => void;
 }
@@ -70,11 +69,11 @@ export class WindowQuery implements RunningQuery {
     );
   }
 
-  write(events: Events, from: number, to: number, now: number): void {
+  write(events: Events, from: number, to: number, now: number, areStamped: boolean): void {
     const { hops, width } = this.setting;
     if (!hops) return this.add(events, from, to);
     for (let row = from; row < to; row++) {
-      const odd = firstNotBy(now + FUTURE, events.cells, width, row, to);
+      const odd = areStamped ? row : firstNotBy(now + FUTURE, events.cells, width, row, to);
       this.follow(events, row, odd, now);
       if ((row = odd) < to) this.clamp(events, row, now);
     }
@@ -85,7 +84,7 @@ export class WindowQuery implements RunningQuery {
     const { hops, width } = this.setting;
     const { late, partlyLate } = this.aggregation.tally;
     for (let row = from; row < to; row++) {
-      const untimed = hops ? firstNotBy(Number.MAX_VALUE, events.cells, width, row, to) : to;
+      const untimed = hops ? firstNotBy(Infinity, events.cells, width, row, to) : to;
       this.add(events, row, untimed);
       row = untimed;
     }
@@ -132,9 +131,9 @@ export class WindowQuery implements RunningQuery {
 
   /** Other queries read the same cells, so the time is put back. */
   private clamp(events: Events, row: number, now: number): void {
-    const { width, stampsUntimed, spill } = this.setting;
+    const { width, spill } = this.setting;
     const time = events.cells[row * width];
-    if (time === Infinity || (Number.isNaN(time) && !stampsUntimed)) return void this.untimed++;
+    if (Number.isNaN(time)) return void this.untimed++;
     this.clamped++;
     this.clock.noteClamped(now);
     spill?.source.noteClamped(row, now);

@@ -15,7 +15,7 @@ test('a time in the minute of those before it is read as any other is', () => {
       const times = new EventTimes(undefined, Date.now);
       for (const ts of ['00Z', '01Z', ...ends].map((end) => minute + end)) {
         times.read({ ts });
-        expect([ts, times.time[0]]).toEqual([ts, toTime(ts) ?? Infinity]);
+        expect([ts, times.time[0]]).toEqual([ts, toTime(ts) ?? NaN]);
       }
     }),
     { seed: 1, numRuns: 500 },

@@ -69,6 +69,14 @@ describe('times', () => {
     expect([q.current(), q.report().untimed]).toEqual([[{ window_start: '2025-06-01T09:00:00Z', n: 8 }], 5]);
   });
 
+  test('one that is unreadable is none, for queries that need none', () => {
+    const s = stream();
+    const sql = 'SELECT count(*) AS n, max(ts) AS high FROM stream';
+    const q = s.continuous(`${sql} WINDOW ALL`);
+    for (const ts of ['soon', 100, 'later', 200]) s.write({ ts });
+    for (const rows of [q.latest(), s.query(sql).rows]) expect(rows).toEqual([{ n: 4, high: 200 }]);
+  });
+
   test('one that is absent is the arrival, which makes no other event late', () => {
     const s = stream({ time: 'meta.when', now: () => START + 3_600_000 });
     const q = s.continuous(COUNT);
@@ -204,6 +212,7 @@ test('lines keep 64-bit integers, and a malformed one costs only itself', () => 
   const s = stream();
   for (const line of ['app | {"id":9007199254740993}\n', '{"id":', '', '{"id":9007199254740992}']) s.write(line);
   expect(s.query('SELECT max(id) - min(id) AS apart FROM stream').rows).toEqual([{ apart: 1 }]);
+  expect(s.query('SELECT * FROM stream').rows[0]).toEqual({ id: 9007199254740993n });
   expect(s.report()).toEqual({ events: 2, malformed: 1, firstMalformed: '{"id":' });
 });
 

@@ -1,4 +1,5 @@
-import { stringCell } from '../../../compiler/emit-js/contract.ts';
+import { stringify as stringifyKeepingDigits } from 'lossless-json';
+import { jsonCell, stringCell } from '../../../compiler/emit-js/contract.ts';
 import type { InputField } from '../../../compiler/policy.ts';
 import type { Path } from '../../../grammar/syntax.ts';
 import { evaluate } from '../../engine/evaluate.ts';
@@ -62,6 +63,8 @@ export class ObjectCells {
   set(cell: number, value: unknown): void {
     const known = typeof value === 'string' ? this.strings.get(value) : undefined;
     if (known !== undefined) this.events.cells[cell] = stringCell(known);
+    else if (typeof value === 'object' && value !== null && !('toJSON' in value))
+      this.events.cells[cell] = jsonCell(this.positionOf(stringifyKeepingDigits(value)!));
     else encodeAny(this.events, cell, value, this.positionOf);
   }
 

@@ -42,12 +42,12 @@ export class Lane {
     return this.count === RUN_EVENTS || cells.isFull;
   }
 
-  flush(): void {
+  flush(areStamped = false): void {
     const { count, cells } = this;
     if (count === 0) return;
     this.count = 0;
     if (this.unseen.length > 0) this.unseen = this.unseen.filter((input) => this.lacks(input, count));
-    this.pipeline.write(cells.events, 0, count);
+    this.pipeline.write(cells.events, 0, count, areStamped);
     cells.tidy();
   }
 

@@ -51,6 +51,5 @@ export function pipelineOptions(options: StreamOptions): PipelineOptions {
     maxGroups,
     top,
     now,
-    stampsUntimed: true,
   };
 }

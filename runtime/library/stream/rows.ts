@@ -3,6 +3,7 @@ import { isoTime } from '../../read/iso-time.ts';
 import { flatName } from '../../input/paths.ts';
 import { JsonText, type Drift, type Value } from '../../stream/groups/results.ts';
 import type { ClosedWindow } from '../../stream/running.ts';
+import { parseJson } from './json.ts';
 
 export type StreamValue = string | number | bigint | boolean | null | object;
 
@@ -36,7 +37,7 @@ export interface Findings {
 
 function plain(value: Value): StreamValue {
   if (typeof value !== 'object' || value === null) return value;
-  return value instanceof JsonText ? (JSON.parse(value.text) as StreamValue) : String(value);
+  return value instanceof JsonText ? (parseJson(value.text) as StreamValue) : String(value);
 }
 
 export function rowsOf<Row>({ start, columns, rows, partial }: ClosedWindow): Row[] {

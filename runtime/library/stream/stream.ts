@@ -13,8 +13,8 @@ import { DEFAULT_NAME, Spill } from '../../stream/spill/spill.ts';
 import { startTicking } from '../../stream/ticker.ts';
 import { Answers } from './answers.ts';
 import { ContinuousQuery } from './continuous.ts';
+import { parseLine } from './json.ts';
 import { Lane } from './lane.ts';
-import { parseLine } from './line.ts';
 import { pipelineOptions, type StreamOptions } from './options.ts';
 import { Recorder } from './recorder.ts';
 import { rowsOf, type Findings, type StreamRow } from './rows.ts';
@@ -82,16 +82,17 @@ export class Stream {
     if (this.starting.length > 0) this.startLane();
 
     const { ring, lanes, times } = this;
+    const isStamped = times.read(event);
+    if (isStamped) this.flush();
     const size = this.recorder.record(ring.newest.content, ring.newest.count, event);
     for (let index = 0; index < lanes.length; index++) lanes[index].stage(event);
-    times.read(event);
 
     // A wall clock of the caller's may jump before the next flush.
-    let isDue = this.options.now !== undefined;
+    let isDue = isStamped || this.options.now !== undefined;
     const time = times.time[0];
-    ring.add(Number.isNaN(time) ? times.arrival() : time, size);
+    ring.add(time, size);
     for (let index = 0; index < lanes.length; index++) isDue = lanes[index].accept(time) || isDue;
-    if (isDue) this.flush();
+    if (isDue) this.flush(isStamped);
     else if (!this.isFlushComing) this.flushSoon();
   }
 
@@ -181,10 +182,10 @@ export class Stream {
     this.lanes.push(lane);
   }
 
-  private flush(): void {
+  private flush(areStamped = false): void {
     if (this.failure) throw this.failure;
     if (this.starting.length > 0) this.startLane();
-    this.guarded(() => this.lanes.forEach((lane) => lane.flush()));
+    this.guarded(() => this.lanes.forEach((lane) => lane.flush(areStamped)));
   }
 
   private flushSoon(): void {

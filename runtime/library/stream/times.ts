@@ -1,5 +1,5 @@
 import { MICROS, toTime } from '../../../compiler/values/time.ts';
-import { MISSING, UNUSABLE } from '../../engine/events.ts';
+import { MISSING } from '../../engine/events.ts';
 import { IsoScanner } from '../../input/iso-time.ts';
 import { getter, parsePath } from '../../input/paths.ts';
 import { TIME_NAMES } from '../../input/times.ts';
@@ -44,20 +44,17 @@ export class EventTimes {
     this.hasOwnTimes = path !== undefined && path !== 'arrival';
   }
 
-  /** Among events that have times, one that lacks it is MISSING, since a stamp could make all the others late. */
-  read(event: object): void {
+  /** Returns whether it was stamped among events that have times. Such a stamp could make all the others late. */
+  read(event: object): boolean {
     const value = this.get(event);
     if (value === undefined || value === null) {
-      this.time[0] = this.hasOwnTimes ? MISSING : this.arrival();
-      return;
+      this.time[0] = Math.round(this.now() * 1000);
+      return this.hasOwnTimes;
     }
     this.hasOwnTimes = true;
     if (typeof value !== 'string' || !(this.readInMinute(value) || this.scan(value)))
-      this.time[0] = toTime(value) ?? UNUSABLE;
-  }
-
-  arrival(): number {
-    return Math.round(this.now() * 1000);
+      this.time[0] = toTime(value) ?? MISSING;
+    return false;
   }
 
   /** Comparing strings costs much less than looking at each character, so that only the seconds are read. */
