@@ -85,6 +85,10 @@ async function bundle(source, options) {
 
 const library = async (path, source) => publish(path, await bundle(source, { format: 'esm', packages: 'external' }));
 
+/** ASCII is read without decoding. esbuild leaves other characters in comments and regular expressions. */
+const asAscii = (code) =>
+  code.replace(/[^\0-~]/g, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`);
+
 /**
  * Parsing and compiling would be a third of a short command's time, so a program is a script with V8's bytecode for it.
  * Another version of Node ignores the bytecode. Both are named by their content, so they cannot be mismatched.
@@ -97,7 +101,7 @@ async function program(name, source) {
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'moduleUrl' },
   });
-  const script = `(function (require, moduleUrl) {${body}\n})`;
+  const script = `(function (require, moduleUrl) {${asAscii(body)}\n})`;
   const stem = `${name}-${createHash('sha256').update(script).digest('hex').slice(0, 12)}`;
   setFlagsFromString('--no-lazy');
   const compiled = new Script(script, { filename: `${stem}.js` });
@@ -110,7 +114,7 @@ async function program(name, source) {
 const { readFileSync } = require('node:fs');
 const stem = require('node:path').join(__dirname, '${stem}');
 const options = { filename: stem + '.js', cachedData: readFileSync(stem + '.bytecode') };
-const script = new (require('node:vm').Script)(readFileSync(options.filename, 'utf8'), options);
+const script = new (require('node:vm').Script)(readFileSync(options.filename, 'latin1'), options);
 script.runInThisContext()(require, require('node:url').pathToFileURL(__filename).href);
 `,
   );
