@@ -21,6 +21,7 @@ class Cursor {
   private readonly buffer = Buffer.allocUnsafe(REMEMBERED_BYTES + CHUNK_BYTES);
   private before = Buffer.alloc(0);
   private position = 0;
+  private isInHole = false;
 
   /** The next bytes, or null if this file does not have the earlier ones. One read gives both, so nothing comes between. */
   read(fd: number): Uint8Array | null {
@@ -30,6 +31,15 @@ class Cursor {
     this.position += size - before.length;
     this.before = Buffer.from(buffer.subarray(Math.max(0, size - REMEMBERED_BYTES), size));
     return new Uint8Array(buffer.buffer, buffer.byteOffset + before.length, size - before.length);
+  }
+
+  /** A writer that does not append keeps its place after a truncation, so that the file then starts with zeros. */
+  pastHole(chunk: Uint8Array): Uint8Array {
+    if (this.position === chunk.length) this.isInHole = chunk[0] === 0 && chunk[1] === 0;
+    if (!this.isInHole) return chunk;
+    const start = chunk.findIndex((byte) => byte !== 0);
+    this.isInHole = start < 0;
+    return chunk.subarray(this.isInHole ? chunk.length : start);
   }
 }
 
@@ -44,7 +54,7 @@ export async function* followFile(fd: number, path: string, signal?: AbortSignal
     if (chunk === null) return yield* restOfCopy(path, cursor, began);
     if (chunk.length > 0) {
       [quietSince, wasDrained] = [undefined, false];
-      yield chunk;
+      yield cursor.pastHole(chunk);
       await setImmediate();
       continue;
     }

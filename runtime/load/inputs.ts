@@ -21,7 +21,9 @@ export function checkInput(path: string): void {
 export const nameOf = (path: string): string => (path === STDIN ? 'stdin' : path);
 
 export function openInput(path: string, encoding: string | undefined): Origin {
-  const fd = path === STDIN ? 0 : openSync(path, 'r');
+  // Opening a named pipe would wait for its writer, deaf to Ctrl-C.
+  const flags = constants.O_RDONLY | (statInput(path).isFIFO() ? constants.O_NONBLOCK : 0);
+  const fd = path === STDIN ? 0 : openSync(path, flags);
   const stats = fstatSync(fd, BIGINT);
   if (isPipe(stats)) return { fd, encoding, kind: 'pipe' };
   return { fd, encoding, kind: isatty(fd) ? 'terminal' : path !== STDIN && stats.isFile() ? 'named file' : 'file' };

@@ -93,6 +93,17 @@ test('a closed pipe ends it quietly, though the input stays open', async () => {
   expect(await tailq.ended).toMatchObject({ status: 0, stderr: '' });
 });
 
+test('a named pipe is waited for, and Ctrl-C ends the wait', async () => {
+  write('first.jsonl', jsonl({ time: 0, v: 1 }));
+  shell('mkfifo used unused');
+  const tailq = start('--csv', SUM, 'first.jsonl', 'used', 'unused');
+  await tailq.notes('first.jsonl');
+  shell(`sleep 0.3; echo '{"time":1,"v":2}' > used`);
+  await tailq.notes('used');
+  await setTimeout(300);
+  expect(await tailq.stop()).toMatchObject({ status: 130, stdout: text('window_start,s', '1970-01-01T00:00:00Z,3') });
+});
+
 test('an endless input of which nothing can be read fails', async () => {
   const tailq = start(SUM);
   tailq.send('{"v":1}\n'.repeat(1000));

@@ -1,4 +1,4 @@
-import { appendFileSync, copyFileSync, renameSync, rmSync } from 'node:fs';
+import { appendFileSync, copyFileSync, renameSync, rmSync, truncateSync } from 'node:fs';
 import { at, readings, tailqWorkspace, text } from './support.ts';
 
 const SUM = 'SELECT count(*) AS n, sum(v) AS s FROM stream WINDOW 1m';
@@ -70,6 +70,12 @@ test('after a copy and truncation, the lines that only the copy has are read', a
     write('x.csv', `ts,v\n${rows('09:00:04,8')}`);
   });
   expect((await result(CSV_CLOSING)).row).toBe('4,15');
+});
+
+test('the zeros that a writer leaves at the start of a truncated file are passed over', async () => {
+  const { path, atOnce, result } = await following('x.jsonl', JSONL);
+  atOnce(() => [0, 20_000_000].forEach((size) => truncateSync(path('x.jsonl'), size)));
+  expect((await result(readings('09:00:03,4') + JSONL_CLOSING)).row).toBe('3,7');
 });
 
 test('a line that a rotation cut is reported, not counted', async () => {
