@@ -3,11 +3,11 @@ import { describeCauses } from '../cli/causes.ts';
 import { counted, grouped } from '../cli/terminal.ts';
 import { excerpt } from '../input/faults.ts';
 import { flatName } from '../input/paths.ts';
-import type { Tally } from '../load/tally.ts';
 import { isoTime } from '../read/iso-time.ts';
 import type { Drift } from '../stream/groups/results.ts';
 import type { ClosedWindow, Counts } from '../stream/pipeline.ts';
 import type { Coverage } from '../stream/ring.ts';
+import type { Sources } from './sources.ts';
 
 /** Notes on running counts, by their topic. */
 export type Totals = Map<string, string[]>;
@@ -16,9 +16,12 @@ const WINDOWS_LISTED = 5;
 
 const were = (count: number, noun: string): string => `${counted(count, noun)} ${count === 1 ? 'was' : 'were'}`;
 
-export function unreadableTotals(tally: Tally): Totals {
-  const lines = [`${counted(tally.rejected, 'line')} could not be read:`, ...describeCauses(tally)];
-  return new Map(tally.rejected > 0 ? [['unreadable', lines]] : []);
+export function inputTotals({ tally, untold }: Sources): Totals {
+  const totals: Totals = new Map(
+    [...untold].map(([text, count]) => [text, [`in ${counted(count, 'more file')}: ${text}`]]),
+  );
+  const unreadable = [`${counted(tally.rejected, 'line')} could not be read:`, ...describeCauses(tally)];
+  return tally.rejected > 0 ? totals.set('unreadable', unreadable) : totals;
 }
 
 export function queryTotals({ late, partlyLate, clamped, untimed, leaps }: Counts, drift: readonly Drift[]): Totals {

@@ -12,7 +12,7 @@ import { STDIN } from '../load/inputs.ts';
 import type { FileRead } from '../stream/pipeline.ts';
 import type { Answer } from './answer.ts';
 import { Footer } from './footer.ts';
-import { Reminders, unreadableTotals, type Totals } from './notes.ts';
+import { inputTotals, Reminders, type Totals } from './notes.ts';
 import { MAX_PATHS, Schema } from './schema.ts';
 import type { Settings } from './settings.ts';
 import { Sources, type Sink } from './sources.ts';
@@ -136,7 +136,7 @@ export class Session {
   }
 
   private get totals(): Totals {
-    return new Map([...(this.answer?.totals ?? []), ...unreadableTotals(this.sources.tally)]);
+    return new Map([...(this.answer?.totals ?? []), ...inputTotals(this.sources)]);
   }
 
   private async draw(): Promise<void> {
@@ -148,12 +148,7 @@ export class Session {
     if (open) {
       const notes = open.notes.map(printable);
       const [lines, hidden] = await firstLines(open, footer.height - notes.length - 2);
-      footer.draw([
-        '',
-        ...lines,
-        ...notes,
-        `still open; ${status}${hidden > 0 ? `; ${counted(hidden, 'more row')}` : ''}`,
-      ]);
+      footer.draw(['', ...lines, ...notes, `so far: ${status}${hidden > 0 ? `; ${counted(hidden, 'more row')}` : ''}`]);
     } else {
       const waitsForEnd = !this.settings.isFinite && !this.isLive && !answer?.printsEarly;
       footer.draw([

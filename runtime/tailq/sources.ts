@@ -29,8 +29,13 @@ interface Input {
   readonly file: SpillFile | undefined;
 }
 
+const FILES_NAMED = 3;
+
 export class Sources {
   readonly tally = new Tally();
+  /** A note that holds for many files names the first few. These are the counts of the others. */
+  readonly untold = new Map<string, number>();
+  private readonly told = new Map<string, number>();
   /** For each followed file that has not been read as far as it went at the start, that size. */
   readonly behind = new Map<string, number>();
   private readonly feeds: Feed[];
@@ -102,7 +107,7 @@ export class Sources {
     if (file?.resume) usable.add(path);
     const take = async (read: Batch, fingerprint: Fingerprint | undefined): Promise<void> => {
       const batch = origin.follow ? withoutHalfLine(read) : read;
-      for (const text of batch.notes) sink.note(`${nameOf(path)}: ${text}`);
+      for (const text of batch.notes) this.note(path, text);
       const faults = batch.faults ?? new Map<number, string>();
       for (const [row, reason] of faults)
         tally.explain(nameOf(path), batch.rows.lines[row], reason, recordText(batch, row));
@@ -112,7 +117,7 @@ export class Sources {
       if (faults.size < batch.count) usable.add(path);
       if (records >= HOPELESS_RECORDS && !usable.has(path)) this.giveUp(path, 'none of its first lines can be read');
       await sink.take(batch, unpack(batch), file && { file, fingerprint });
-      if (batch.end.offset >= (behind.get(path) ?? Infinity)) behind.delete(path);
+      if (!batch.backlog && batch.end.offset >= (behind.get(path) ?? Infinity)) behind.delete(path);
     };
     const readAll = async (): Promise<void> => {
       await feed.read({ origin, plan, resume: file?.resume, withoutFingerprints: !file }, take);
@@ -123,6 +128,13 @@ export class Sources {
     } finally {
       closeInput(origin);
     }
+  }
+
+  private note(path: string, text: string): void {
+    const count = (this.told.get(text) ?? 0) + 1;
+    this.told.set(text, count);
+    if (count <= FILES_NAMED) this.sink.note(`${nameOf(path)}: ${text}`);
+    else this.untold.set(text, count - FILES_NAMED);
   }
 
   private giveUp(path: string, verdict: string): never {

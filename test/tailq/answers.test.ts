@@ -193,6 +193,13 @@ describe('notes', () => {
     expect(stderr).toContain('95 more windows');
   });
 
+  test('a note that holds for many files is summarised', () => {
+    const files = [...'abcde'].map((name) => `${name}.jsonl`);
+    for (const file of files) write(file, jsonl({ time: 0, v: 1 }));
+    const told = [...files.slice(0, 3), 'in 2 more files'].map((place) => `${place}: the time is taken from "time"`);
+    expect(run('--csv', SUM, ...files).stderr).toBe(text(...told));
+  });
+
   test('--top states a bound that holds', () => {
     const input = jsonl(
       ...Array.from({ length: 30_000 }, (_, index) => ({ k: index > 15_000 && index % 2 ? 'hot' : index })),
