@@ -10,7 +10,6 @@ import { DEFAULT_RING, type RingLimit } from './ring.ts';
 import { hopsOf, type ClosedWindow, type RunningQuery } from './running.ts';
 import type { SpillFile } from './spill/files.ts';
 import type { Spill } from './spill/spill.ts';
-import { startTicking } from './ticker.ts';
 import { WindowQuery } from './window-query.ts';
 
 export type { ClosedWindow, Counts, RunningQuery } from './running.ts';
@@ -102,11 +101,6 @@ export class Pipeline {
     const wasIdle = isIdle();
     for (const query of this.windowed) query.tick(now);
     if (!wasIdle && isIdle()) this.options.onIdle?.();
-  }
-
-  /** Returns the function that stops it. */
-  startTicking(onError: (error: unknown) => void): () => void {
-    return startTicking(() => this.tick(), onError);
   }
 
   /** Closes every window, and answers the queries over the ring. */

@@ -34,6 +34,8 @@ export class Ring<Content> {
   /** Oldest first. The last one has room: put an event into its row `count`, then call `add`. */
   readonly blocks: Block<Content>[];
   newest: Block<Content>;
+  /** False for a ring of size 0, which only counts. */
+  readonly hasRoom: boolean;
   private spare: Block<Content> | undefined;
   private events = 0;
   private bytes = 0;
@@ -48,6 +50,7 @@ export class Ring<Content> {
   ) {
     this.maxEvents = 'events' in limit ? limit.events : Infinity;
     this.maxBytes = 'bytes' in limit ? limit.bytes : Infinity;
+    this.hasRoom = this.maxEvents > 0 && this.maxBytes > 0;
     this.newest = new Block(emptyContent());
     this.blocks = [this.newest];
   }

@@ -221,6 +221,7 @@ test('texts that never repeat stay right when their table starts again', () => {
   const q = s.continuous("SELECT count(*) AS n FROM stream WHERE k LIKE '%7' WINDOW ALL");
   for (let id = 0; id < 1000; id++) s.write({ k: `${'x'.repeat(10_000)}${id}` });
   expect(q.latest()).toEqual([{ n: 100 }]);
+  expect(s.query('SELECT * FROM stream').coverage).toMatchObject({ events: 0, missing: 1000 });
 });
 
 test('wrong calls are refused, and count for nothing', () => {

@@ -10,7 +10,6 @@ import { DEFAULT_RING, type Ring } from '../../stream/ring.ts';
 import { hopsOf } from '../../stream/running.ts';
 import { openSpill } from '../../stream/spill/open.ts';
 import { DEFAULT_NAME, Spill } from '../../stream/spill/spill.ts';
-import { startTicking } from '../../stream/ticker.ts';
 import { Answers } from './answers.ts';
 import { ContinuousQuery } from './continuous.ts';
 import { parseLine } from './json.ts';
@@ -19,6 +18,7 @@ import { pipelineOptions, type StreamOptions } from './options.ts';
 import { Recorder } from './recorder.ts';
 import { rowsOf, type Findings, type StreamRow } from './rows.ts';
 import { tapeRing, type Tape } from './tape.ts';
+import { startTicking } from './ticker.ts';
 import { EventTimes } from './times.ts';
 
 export interface ContinuousOptions {
@@ -84,7 +84,7 @@ export class Stream {
     const { ring, lanes, times } = this;
     const isStamped = times.read(event);
     if (isStamped) this.flush();
-    const size = this.recorder.record(ring.newest.content, ring.newest.count, event);
+    const size = ring.hasRoom ? this.recorder.record(ring.newest.content, ring.newest.count, event) : 1;
     for (let index = 0; index < lanes.length; index++) lanes[index].stage(event);
 
     // A wall clock of the caller's may jump before the next flush.
