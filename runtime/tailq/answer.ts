@@ -60,7 +60,8 @@ export class Answer {
     this.pipeline.end();
     const windows = this.closed.splice(0);
     const printer = this.printerFor(windows, false);
-    await printer.print(this.rowsOf(windows));
+    // Without rows, `*` has no columns to make a header of.
+    if (this.columnsOf(windows[0]).length > 0) await printer.print(this.rowsOf(windows));
     printer.finish();
     const notes = this.notesOn(windows);
     const isExact = this.settings.top !== undefined && !this.hasTrimmed;

@@ -11,7 +11,7 @@ import type { Settings } from './settings.ts';
 import type { Sink } from './sources.ts';
 
 export async function run(settings: Settings, feed: Feed): Promise<void> {
-  const query = settings.sql === undefined ? undefined : compileQuery(settings.sql);
+  const query = settings.sql === undefined ? undefined : compiled(settings.sql);
   if (query) checkFit(query, settings);
   if (settings.encoding !== undefined) await checkEncoding(settings.encoding);
   const start = (spill?: Spill, recognise?: Sink['recognise']): Promise<void> => {
@@ -38,6 +38,16 @@ export async function run(settings: Settings, feed: Feed): Promise<void> {
   } finally {
     store.close();
   }
+}
+
+// A text literal is matched too, so that a FROM inside one is passed over.
+const FROM_A_FILE = /'[^']*'|\bfrom\s+['"`]?([^\s'"`]+\.(?:jsonl?|ndjson|[ct]sv|log|gz))\b/gi;
+
+/** Other dialects name a file in FROM. Here that would be a syntax error, or only a name for stdin. */
+function compiled(sql: string): Query {
+  const file = [...sql.matchAll(FROM_A_FILE)].find(([, name]) => name)?.[1];
+  if (file) throw new UsageError(`files go after the query, not in FROM: tailq "SELECT ... FROM stream ..." ${file}`);
+  return compileQuery(sql);
 }
 
 /** A flag that the query would ignore is a misunderstanding. */

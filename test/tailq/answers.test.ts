@@ -58,6 +58,10 @@ describe('output', () => {
 
   test('empty input gives the header alone', () => {
     expect(feed('', '--csv', SUM)).toEqual({ status: 0, stdout: 'window_start,s\n', stderr: '' });
+    expect(feed('', '--csv', "SELECT * FROM stream WHERE m = 'read from a.csv'")).toMatchObject({
+      status: 0,
+      stdout: '',
+    });
   });
 });
 
@@ -264,6 +268,7 @@ describe('usage', () => {
     [['requests.jsonl'], 'give a query'],
     [['requests.jsonl', SUM], 'give one query, before the files'],
     [['SELECT', 'count(*)', 'FROM', 'stream'], 'put quotes around the query'],
+    [["SELECT * FROM 'requests.jsonl'"], 'files go after the query, not in FROM'],
     [[SUM, '--latenes', '1s'], 'unknown option --latenes; did you mean --lateness?'],
     [[SUM, '--lateness', '10'], '--lateness: "10" is not a length of time'],
     [[SUM, '--idle', '1s', '--idle', '2s'], '--idle is given more than once'],
