@@ -1,5 +1,5 @@
 // Reads the inputs: one after another, or with --follow all at once and through their rotations.
-import { existsSync } from 'node:fs';
+import { existsSync, readSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { Events } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
@@ -9,7 +9,7 @@ import type { Origin } from '../load/chunks.ts';
 import { startFeed, type Feed } from '../load/feed.ts';
 import type { Fingerprint } from '../load/fingerprint.ts';
 import { POLL_MS, withoutHalfLine } from '../load/follow.ts';
-import { closeInput, nameOf, openInput, statInput } from '../load/inputs.ts';
+import { closeInput, nameOf, openInput, statInput, STDIN } from '../load/inputs.ts';
 import { HOPELESS_RECORDS, Tally } from '../load/tally.ts';
 import type { FileRead } from '../stream/pipeline.ts';
 import type { SpillFile } from '../stream/spill/files.ts';
@@ -30,6 +30,7 @@ interface Input {
 }
 
 const FILES_NAMED = 3;
+const COMPARED_BYTES = 4096;
 
 export class Sources {
   readonly tally = new Tally();
@@ -68,9 +69,11 @@ export class Sources {
   }
 
   private async open(path: string): Promise<Input> {
-    const origin = openInput(path, this.settings.encoding);
+    const opened = openInput(path, this.settings.encoding);
+    const isRedirected = path === STDIN && statInput(path).isFile();
+    const origin = isRedirected && this.sink.recognise ? asNamedFile(opened) : opened;
     const file = origin.kind === 'named file' ? await naming(path, this.sink.recognise?.(path, origin)) : undefined;
-    if (file?.resume) this.sink.note(`${path}: resumed at line ${file.resume.line}`);
+    if (file?.resume) this.sink.note(`${nameOf(path)}: resumed at line ${file.resume.line}`);
     return { path, origin, file };
   }
 
@@ -140,6 +143,18 @@ export class Sources {
   private giveUp(path: string, verdict: string): never {
     throw this.tally.hopeless(nameOf(path), verdict);
   }
+}
+
+/** A file on stdin can be read again like a named one, unless another program has already taken its start. */
+function asNamedFile(origin: Origin): Origin {
+  const [atStart, atHand] = [0, null].map((position) => {
+    const bytes = Buffer.alloc(COMPARED_BYTES);
+    return bytes.subarray(0, readSync(origin.fd, bytes, 0, bytes.length, position));
+  });
+  if (atStart.equals(atHand)) return { ...origin, kind: 'named file' };
+  throw new Failure(
+    'stdin: --spill reads a file from its start, and a part of this one has been read; pipe in the rest',
+  );
 }
 
 async function naming<T>(path: string, work: Promise<T> | undefined): Promise<T | undefined> {

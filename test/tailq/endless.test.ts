@@ -123,6 +123,14 @@ describe('--spill', () => {
     expect(stored('grown.db', 'sums')).toBe(text('s,partial', '3,0', '12,0'));
   });
 
+  test('a file on stdin is known again, unless its start has been taken', () => {
+    write('redirected.jsonl', CLOSING);
+    const command = `tailq --spill redirected.db "${SUM}"`;
+    expect(shell(`${command} < redirected.jsonl && ${command} < redirected.jsonl`).status).toBe(0);
+    expect(stored('redirected.db', 'answer')).toBe(text('s,partial', '3,0', '4,0'));
+    expect(shell(`(read -r first; ${command}) < redirected.jsonl`)).toMatchObject({ status: 1, stdout: '' });
+  });
+
   test('after a crash on a pipe, the window that lost events is partial', async () => {
     const args = ['--csv', '--spill', 'piped.db', SUM];
     const first = start(...args);
