@@ -70,7 +70,9 @@ export class Recorder {
   /** Returns about the length of the event's JSON. */
   record(tape: Tape, row: number, event: object): number {
     tape.seek(row);
-    let size = this.put(tape, event);
+    // Listing the keys of a rare shape is slow, so a run of misses does not do it twice for each.
+    const isWorthTrying = this.misses < FIRST_PATIENCE || this.misses % FIRST_PATIENCE === 0;
+    let size = isWorthTrying ? this.put(tape, event) : -1;
     if (size >= 0) this.misses = 0;
     else {
       size = tape.putObject(event, 1);
