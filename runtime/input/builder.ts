@@ -28,6 +28,8 @@ export interface Memory {
   readonly allocate: (bytes: number) => ArrayBufferLike;
 }
 
+export const ONE_AT_A_TIME: Memory = { batches: 1, allocate: (bytes) => new ArrayBuffer(bytes) };
+
 /** Collects records into batches. A format fills the cells of row `count`, then closes the record. */
 export class BatchBuilder {
   readonly texts = new Texts();

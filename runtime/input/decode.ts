@@ -37,10 +37,13 @@ export async function checkEncoding(label: string): Promise<void> {
 /** Every byte-order mark starts with a byte from here up. */
 const LOWEST_MARK = 0xef;
 
+export const isUtf8 = (head: Uint8Array, encoding: string | undefined): boolean =>
+  encoding === undefined && !(head[0] > LOWEST_MARK);
+
 /** The input as UTF-8. A byte-order mark overrides `encoding`. UTF-8 passes through unchecked, with its mark. */
 export async function toUtf8(input: Chunks, encoding: string | undefined): Promise<Chunks> {
   const [head, chunks] = await peek(input, (bytes) => bytes.length >= 3 || bytes[0] < LOWEST_MARK);
-  if (encoding === undefined && !(head[0] > LOWEST_MARK)) return chunks;
+  if (isUtf8(head, encoding)) return chunks;
   const { getBOMEncoding, normalizeEncoding, TextDecoder } = await loadEncodings();
   const name = getBOMEncoding(head) ?? normalizeEncoding(encoding ?? 'utf-8')!;
   return name === 'utf-8' ? chunks : transcode(chunks, new TextDecoder(name, { fatal: true }));

@@ -1,4 +1,5 @@
 import type { BatchBuilder } from './builder.ts';
+import type { JsonState } from './json/lines.ts';
 import type { ReadPlan } from './plan.ts';
 import type { Window } from './window.ts';
 
@@ -17,6 +18,8 @@ export interface Format {
    * May throw `NotLoaded`, between two records.
    */
   read(impatient: boolean): void;
+  /** Given once another reader could take over at any line end. */
+  readonly state?: JsonState | undefined;
   /** What is worth saying when the input pauses, or at `last` when no more of it will be read. */
   notes(last: boolean): string[];
 }

@@ -1,11 +1,20 @@
 import { Failure } from '../errors.ts';
 import type { Batch, Place } from './batch.ts';
-import { BatchBuilder, type Memory } from './builder.ts';
+import { BatchBuilder, ONE_AT_A_TIME, type Memory } from './builder.ts';
 import { MAX_RECORD_BYTES, NotLoaded, TOO_LONG } from './faults.ts';
 import type { Format } from './format.ts';
+import type { Segment, SegmentSetting } from './json/segments.ts';
 import type { ReadPlan } from './plan.ts';
 import { recognise } from './recognise.ts';
 import { ringBytes, Window } from './window.ts';
+
+/** Another thread, which parses some of the lines. A segment takes a turn among the batches, and memory like one. */
+export interface Helper {
+  hasTime(): boolean;
+  take(segment: Segment, setting: SegmentSetting): void | Promise<void>;
+  /** Returns when it has read every segment. */
+  catchUp(): void;
+}
 
 export interface ReaderOptions {
   /** Takes each batch. When it has settled, the memory of the batch `memory.batches - 1` before this one must be free. */
@@ -17,10 +26,12 @@ export interface ReaderOptions {
   readonly resume?: Place;
   /** Sees every byte once. Before a batch is emitted, it has seen exactly those up to the batch's end. */
   readonly consumed?: (bytes: Uint8Array) => void;
+  /** Not used with `every`, which needs a count of all records. */
+  readonly helper?: Helper;
 }
 
 const PIECE_BYTES = 64 * 1024;
-const ONE_AT_A_TIME: Memory = { batches: 1, allocate: (bytes) => new ArrayBuffer(bytes) };
+const CACHED_BYTES = 256 * 1024;
 
 /**
  * Turns UTF-8 bytes, cut anywhere, into batches of events. It does no I/O and keeps no time. Its methods are
@@ -35,6 +46,8 @@ export class Reader {
   /** The rest of a line that is past the limit is being dropped. */
   private dropping = false;
   private slotInUse = false;
+  /** Set while the slot is being filled for the helper. */
+  private holdingFor: SegmentSetting | undefined;
   private records = 0;
   /** Offsets in the input: how far `consumed` has seen, and where reading stood at the last flush. */
   private seen = 0;
@@ -56,15 +69,45 @@ export class Reader {
     const { window } = this;
     for (let from = 0; from < bytes.length; from += PIECE_BYTES) {
       const piece = bytes.subarray(from, from + PIECE_BYTES);
-      if (window.room < piece.length) {
-        await this.emitIfAny(true);
-        this.reportConsumed();
-        window.makeRoom(piece.length, this.slotInUse);
-        this.slotInUse = false;
-      }
+      if (window.room < piece.length) await this.makeRoom();
       window.append(piece);
-      await this.read(false);
+      if (!this.holdingFor) await this.read(false);
     }
+  }
+
+  /** Memory for the next bytes, from which `push` need not copy them. It is good until the reader's next call. */
+  async reserve(): Promise<Uint8Array> {
+    const { window } = this;
+    if (window.room < PIECE_BYTES) await this.makeRoom();
+    // What is parsed here should still be in the processor's cache.
+    const size = this.holdingFor ? window.room : Math.min(window.room, CACHED_BYTES);
+    return window.bytes.subarray(window.end, window.end + size);
+  }
+
+  private async makeRoom(): Promise<void> {
+    const { window } = this;
+    const { helper, every } = this.options;
+    await (this.holdingFor && window.at < window.terminated ? this.handOver(this.holdingFor) : this.emitIfAny(true));
+    this.reportConsumed();
+    window.makeRoom(PIECE_BYTES, this.slotInUse);
+    this.slotInUse = false;
+    const mayHold = window.isInRing && !this.dropping && every === undefined && helper?.hasTime();
+    const state = mayHold ? this.format?.state : undefined;
+    this.holdingFor = state && { state, ring: window.ring.bytes.buffer };
+  }
+
+  private async handOver(setting: SegmentSetting): Promise<void> {
+    const { window } = this;
+    const segment = { from: window.at, to: window.terminated, offset: window.offset, line: window.line };
+    window.at = segment.to;
+    this.reportConsumed();
+    this.slotInUse = true;
+    await this.options.helper!.take(segment, setting);
+  }
+
+  private addNotes(last: boolean): void {
+    this.options.helper?.catchUp();
+    this.builder.notes.push(...(this.format?.notes(last) ?? []));
   }
 
   /**
@@ -73,9 +116,10 @@ export class Reader {
    */
   async flush(last = false): Promise<boolean> {
     const { window } = this;
+    if (this.holdingFor) await this.read(false);
     const again = this.flushedAt === window.offset + window.at;
     if (again) await this.read(true);
-    this.builder.notes.push(...(this.format?.notes(last) ?? []));
+    this.addNotes(last);
     await this.emitIfAny();
     const moved = this.flushedAt !== window.offset + window.at;
     this.flushedAt = window.offset + window.at;
@@ -83,15 +127,15 @@ export class Reader {
   }
 
   async end(): Promise<void> {
-    const { window, builder } = this;
-    window.ended = true;
+    this.window.ended = true;
     await this.read(false);
-    builder.notes.push(...(this.format?.notes(true) ?? []));
+    this.addNotes(true);
     await this.emitIfAny();
   }
 
   private async read(impatient: boolean): Promise<void> {
     const { builder } = this;
+    this.holdingFor = undefined;
     while ((await this.readOnce(impatient)) && builder.count === builder.limit) await this.emit(true);
   }
 

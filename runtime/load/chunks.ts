@@ -2,7 +2,7 @@
 import { readSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { Failure } from '../errors.ts';
-import { peek, toUtf8, type Chunks } from '../input/decode.ts';
+import { isUtf8, peek, toUtf8, type Chunks } from '../input/decode.ts';
 
 export interface Origin {
   readonly fd: number;
@@ -16,19 +16,28 @@ export interface Origin {
 const CHUNK_BYTES = 256 * 1024;
 const GZIP_MARK = [0x1f, 0x8b];
 
+/** Offers memory for the next chunk. It is used for a file whose bytes need no change. */
+type Space = () => Uint8Array | undefined;
+
 /** An abort ends the chunks early, maybe with an error about the bytes that it cut off. */
-export async function openChunks(origin: Origin, signal?: AbortSignal): Promise<Chunks> {
+export async function openChunks(origin: Origin, signal?: AbortSignal, space?: Space): Promise<Chunks> {
+  let isPlain = false;
   const { fd, kind, follow } = origin;
-  const read = kind === 'pipe' || kind === 'terminal' ? readLive : readFile;
-  const raw = follow ? (await import('./follow.ts')).followFile(fd, follow, signal) : read(origin, signal);
+  const read: typeof readFile = kind === 'pipe' || kind === 'terminal' ? readLive : readFile;
+  const raw = follow
+    ? (await import('./follow.ts')).followFile(fd, follow, signal)
+    : read(origin, signal, () => (isPlain ? space?.() : undefined));
   const [head, chunks] = await peek(raw, (bytes) => bytes.length > (bytes[0] === GZIP_MARK[0] ? 1 : 0));
   const zipped = GZIP_MARK.every((byte, index) => head[index] === byte);
-  return toUtf8(zipped ? gunzip(chunks) : chunks, origin.encoding);
+  const text = await toUtf8(zipped ? gunzip(chunks) : chunks, origin.encoding);
+  isPlain = !zipped && isUtf8(head, origin.encoding);
+  return text;
 }
 
-async function* readFile({ fd, kind }: Origin, signal?: AbortSignal): Chunks {
-  const buffer = new Uint8Array(CHUNK_BYTES);
+async function* readFile({ fd, kind }: Origin, signal: AbortSignal | undefined, space: Space): Chunks {
+  const own = new Uint8Array(CHUNK_BYTES);
   for (let position = 0; !signal?.aborted;) {
+    const buffer = space() ?? own;
     const size = readSync(fd, buffer, 0, buffer.length, kind === 'named file' ? position : null);
     if (size === 0) return;
     position += size;

@@ -1,9 +1,12 @@
-// Where input is parsed: on this thread, or on a second one while this one counts and writes.
+// Where input is parsed: on this thread, or on a second one while this one counts and writes. If this one has
+// time to spare, it parses some segments of JSON lines too.
 import { Worker } from 'node:worker_threads';
 import { Failure, UsageError } from '../errors.ts';
 import type { Batch, Rows } from '../input/batch.ts';
+import type { Segment, SegmentSetting } from '../input/json/segments.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import { isPipe, statInput } from './inputs.ts';
+import { Joiner, type Ends } from './joiner.ts';
 import type { Job, Take } from './pump.ts';
 
 export interface Feed {
@@ -33,18 +36,19 @@ function inlineFeed(): Feed {
   return { read: async (job, take) => (await import('./pump.ts')).pump(job, take, aborter.signal), stop, close: stop };
 }
 
-/** So many batches may be on their way, which lets parsing go on through a checkpoint. */
-export const BATCHES_IN_FLIGHT = 12;
+/** So many batches and segments may be on their way, which lets parsing go on through a checkpoint. */
+export const IN_FLIGHT = 12;
 
-/** Places in the shared counters: how many batches have been taken, and at which of those counts to wake the worker. */
+/** Places in the shared counters: how many of those have been taken, and at which of those counts to wake the worker. */
 export const TAKEN = 0;
 export const WAKE_AT = 1;
 
 export type ToWorker = { readonly job: Job; readonly counters: Int32Array } | 'stop';
 
 export type FromWorker =
-  /** `rows` is left out where it is the same shared memory as BATCHES_IN_FLIGHT batches before. */
+  /** `rows` is left out where it is the same shared memory as IN_FLIGHT batches before. */
   | { readonly batch: Omit<Batch, 'rows'> & { readonly rows?: Rows }; readonly fingerprint: Fingerprint | undefined }
+  | { readonly segment: Segment; readonly ends: Ends | undefined; readonly setting: SegmentSetting | undefined }
   | { readonly done: true }
   | { readonly failed: unknown; readonly name?: string };
 
@@ -65,21 +69,26 @@ function workerFeed(): Feed {
 async function readOn(worker: Worker, job: Job, take: Take): Promise<void> {
   const counters = new Int32Array(new SharedArrayBuffer(8));
   const pool: Rows[] = [];
+  const joiner = new Joiner(job.plan, take);
   const queue: FromWorker[] = [];
   let wake = (): void => {};
   const receive = (message: FromWorker): void => (queue.push(message), wake());
   worker.on('message', receive);
   worker.postMessage({ job, counters } satisfies ToWorker);
   try {
-    for (let turn = 0; ; turn = (turn + 1) % BATCHES_IN_FLIGHT) {
+    for (let batches = 0; ;) {
       if (queue.length === 0) await new Promise<void>((resolve) => (wake = resolve));
       // A port that never runs dry would keep timers and signals waiting.
       await new Promise(setImmediate);
       const message = queue.shift()!;
       if ('done' in message) return;
       if ('failed' in message) throw revived(message);
-      const rows = (pool[turn] = message.batch.rows ?? pool[turn]);
-      await take({ ...message.batch, rows }, message.fingerprint);
+      if ('segment' in message) await joiner.takeSegment(message.segment, message.ends, message.setting);
+      else {
+        const turn = batches++ % IN_FLIGHT;
+        const rows = (pool[turn] = message.batch.rows ?? pool[turn]);
+        await joiner.takeParsed({ ...message.batch, rows }, message.fingerprint);
+      }
       const taken = (Atomics.add(counters, TAKEN, 1) + 1) | 0;
       if (taken === Atomics.load(counters, WAKE_AT)) Atomics.notify(counters, TAKEN);
     }

@@ -31,3 +31,9 @@ export class Fingerprinter {
     return { head: (this.head ??= this.hash.copy().digest('hex')), crc: this.crc };
   }
 }
+
+/** The fingerprint of more bytes of an input whose head is complete. */
+export const extended = ({ head, crc }: Fingerprint, bytes: Uint8Array): Fingerprint => ({
+  head,
+  crc: crc32(bytes, crc),
+});

@@ -192,6 +192,16 @@ test.each(['< in.csv', '--input in.csv', 'pipe'])('large input is the same throu
   ]);
 });
 
+test.each(['--input in.jsonl', 'pipe'])('JSON lines that both threads parse keep their order and lines: %s', (way) => {
+  const { write, shell, totals, rejects } = putWorkspace();
+  const line = (seq: number) => `{"seq":${seq},"ts":1748768400,"v":${seq % 20_000 === 0 ? 'x' : seq}}\n`;
+  write('in.jsonl', Array.from({ length: 190_000 }, (_, index) => line(index + 1)).join(''));
+  const put = 'precomputing put --policy m.precompute --seq';
+  expect(shell(way === 'pipe' ? `cat in.jsonl | ${put}` : `${put} ${way}`).stdout).toMatch(/ok 190000\n$/);
+  expect(totals()).toEqual([189_991, sumTo(190_000) - 20_000 * sumTo(9)]);
+  expect(rejects()).toEqual([1, 2, 3, 4, 5, 6, 7, 8, 9].map((n) => [20_000 * n, line(20_000 * n).trim()]));
+});
+
 describe('a stream that stays open', () => {
   test('has each event acknowledged once it can be read, and keeps a second put out', async () => {
     const { start, totals, put } = putWorkspace();

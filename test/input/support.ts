@@ -1,7 +1,7 @@
 import { isTextCell, textPosition } from '../../compiler/emit-js/contract.ts';
 import { compile } from '../../compiler/index.ts';
 import { UNUSABLE, WIDE } from '../../runtime/engine/events.ts';
-import { placeOf, recordText, unpacker, type Place } from '../../runtime/input/batch.ts';
+import { placeOf, recordText, unpacker, type Batch, type Place } from '../../runtime/input/batch.ts';
 import {
   planFields,
   planReading,
@@ -55,33 +55,30 @@ export function collect(
     notes: [] as string[],
     ends: [] as { offset: number; line: number }[],
   };
-  const reader = new Reader(plan, {
-    ...readerOptions,
-    emit(batch) {
-      const [{ cells, texts, wide }] = unpack(batch);
-      const valueAt = (cell: number, type: string) => {
-        if (Number.isNaN(cells[cell])) return null;
-        if (cells[cell] === UNUSABLE) return 'UNUSABLE';
-        if (type === 'any' && isTextCell(cells[cell]))
-          return cells[cell] > 0 ? texts[textPosition(cells[cell])] : { json: texts[textPosition(cells[cell])] };
-        return cells[cell] === WIDE ? wide.get(cell) : type === 'text' ? texts[cells[cell]] : cells[cell];
-      };
-      seen.notes.push(...batch.notes);
-      seen.ends.push(batch.end);
-      for (let row = 0; row < batch.count; row++) {
-        const [reason, line] = [batch.faults?.get(row), batch.rows.lines[row]];
-        if (reason !== undefined) {
-          seen.faults.push({ line, reason, text: recordText(batch, row) });
-          continue;
-        }
-        seen.events.push(types.map((type, index) => valueAt(row * types.length + index, type)));
-        seen.lines.push(line);
-        seen.places.push(placeOf(batch, row));
-        seen.seqs.push(batch.rows.seqs[row]);
+  const emit = (batch: Batch) => {
+    const [{ cells, texts, wide }] = unpack(batch);
+    const valueAt = (cell: number, type: string) => {
+      if (Number.isNaN(cells[cell])) return null;
+      if (cells[cell] === UNUSABLE) return 'UNUSABLE';
+      if (type === 'any' && isTextCell(cells[cell]))
+        return cells[cell] > 0 ? texts[textPosition(cells[cell])] : { json: texts[textPosition(cells[cell])] };
+      return cells[cell] === WIDE ? wide.get(cell) : type === 'text' ? texts[cells[cell]] : cells[cell];
+    };
+    seen.notes.push(...batch.notes);
+    seen.ends.push(batch.end);
+    for (let row = 0; row < batch.count; row++) {
+      const [reason, line] = [batch.faults?.get(row), batch.rows.lines[row]];
+      if (reason !== undefined) {
+        seen.faults.push({ line, reason, text: recordText(batch, row) });
+        continue;
       }
-    },
-  });
-  return { reader, seen };
+      seen.events.push(types.map((type, index) => valueAt(row * types.length + index, type)));
+      seen.lines.push(line);
+      seen.places.push(placeOf(batch, row));
+      seen.seqs.push(batch.rows.seqs[row]);
+    }
+  };
+  return { reader: new Reader(plan, { ...readerOptions, emit }), seen, plan, emit };
 }
 
 export async function readAll(
