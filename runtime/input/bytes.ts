@@ -36,3 +36,29 @@ export function countLineEnds(bytes: Uint8Array, from: number, to: number): numb
   for (let at = from; at < to; at++) if (bytes[at] === CR || (bytes[at] === LF && bytes[at - 1] !== CR)) count++;
   return count;
 }
+
+/** For hot loops. The bundler writes out an enum's values, while a constant would be loaded and checked at each use. */
+export const enum Byte {
+  Tab = 9,
+  LineFeed = 10,
+  Return = 13,
+  Space = 32,
+  Quote = 34,
+  Plus = 43,
+  Comma = 44,
+  Minus = 45,
+  Point = 46,
+  Zero = 48,
+  Nine = 57,
+  Colon = 58,
+  UpperT = 84,
+  UpperZ = 90,
+  OpenArray = 91,
+  Backslash = 92,
+  CloseArray = 93,
+  LowerE = 101,
+  LowerN = 110,
+  LowerU = 117,
+  OpenObject = 123,
+  CloseObject = 125,
+}

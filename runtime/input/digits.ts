@@ -28,3 +28,16 @@ export function longQuotient(high: number, scale: number, low: number, divisor: 
   const result = quotient + (correction + quotient * DOUBT);
   return result === quotient + (correction - quotient * DOUBT) ? result : NaN;
 }
+
+/** How many bytes at the start of a word are digits. */
+export function digitsIn(word: number): number {
+  const others = ((word + 0x46464646) | (word - 0x30303030)) & 0x80808080;
+  return (32 - Math.clz32((others - 1) & ~others)) >> 3;
+}
+
+/** The value of the first `count` bytes of a word. The multiplications join neighbours into pairs, and then the pairs. */
+export function valueOfDigits(word: number, count: number): number {
+  const spare = 16 - 4 * count;
+  const digits = ((word & 0x0f0f0f0f) << spare) << spare;
+  return Math.imul((Math.imul(digits, 2561) >> 8) & 0x00ff00ff, 6553601) >> 16;
+}

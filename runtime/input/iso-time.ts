@@ -1,15 +1,13 @@
 import { MICROS, toTime } from '../../compiler/values/time.ts';
-import { decode } from './bytes.ts';
-
-const ZERO = 48;
-const [PLUS, MINUS, POINT, COLON, SPACE, T, Z] = [...'+-.: TZ'].map((character) => character.charCodeAt(0));
+import { Byte, decode } from './bytes.ts';
+import { digitsIn, valueOfDigits } from './digits.ts';
 
 const DAYS_REMEMBERED = 10_000;
 
 /** The value of two digits, or a number too large for any part of a time. */
 function twoDigits(bytes: Uint8Array, at: number): number {
-  const tens = bytes[at] - ZERO;
-  const ones = bytes[at + 1] - ZERO;
+  const tens = bytes[at] - Byte.Zero;
+  const ones = bytes[at + 1] - Byte.Zero;
   return tens >>> 0 < 10 && ones >>> 0 < 10 ? tens * 10 + ones : 100;
 }
 
@@ -17,47 +15,63 @@ function twoDigits(bytes: Uint8Array, at: number): number {
 export class IsoScanner {
   /** Holds the microseconds of the last time scanned, where a double needs no box. */
   readonly time = new Float64Array(1);
+  /** The 16 bytes up to the minute of the last time, read as two doubles, and then that minute's microseconds. */
+  private readonly minute = new Float64Array(3).fill(NaN);
   private readonly midnights = new Map<number, number>();
   private lastDate = -1;
   private lastMidnight = NaN;
 
   /** Returns where the time ends, or -1 for anything but `YYYY-MM-DD[T ]hh:mm:ss[.f][Z|±hh:mm]`. */
-  scan(bytes: Uint8Array, from: number): number {
-    if (bytes[from + 4] !== MINUS || bytes[from + 7] !== MINUS) return -1;
-    if (bytes[from + 10] !== T && bytes[from + 10] !== SPACE) return -1;
-    if (bytes[from + 13] !== COLON || bytes[from + 16] !== COLON) return -1;
-    const hour = twoDigits(bytes, from + 11);
-    const minute = twoDigits(bytes, from + 14);
-    const second = twoDigits(bytes, from + 17);
-    if (hour > 23 || minute > 59 || second > 59) return -1;
-    const year = (twoDigits(bytes, from) << 7) | twoDigits(bytes, from + 2);
-    const date = (year << 14) | (twoDigits(bytes, from + 5) << 7) | twoDigits(bytes, from + 8);
-    if (date !== this.lastDate) this.meet(date, bytes, from);
-    if (Number.isNaN(this.lastMidnight)) return -1;
+  scan(bytes: Uint8Array, view: DataView, from: number): number {
+    const { minute } = this;
+    if (view.getFloat64(from, true) !== minute[0] || view.getFloat64(from + 8, true) !== minute[1]) {
+      if (!this.meetMinute(bytes, view, from)) return -1;
+    }
+    const seconds = view.getInt32(from + 16, true);
+    if ((seconds & 255) !== Byte.Colon || digitsIn(seconds >> 8) < 2) return -1;
+    const second = valueOfDigits(seconds >> 8, 2);
+    if (second > 59) return -1;
 
     let at = from + 19;
-    let micros = 0;
-    if (bytes[at] === POINT) {
-      let digits = 0;
-      for (let digit; (digit = bytes[++at] - ZERO) >>> 0 < 10; digits++) if (digits < 6) micros = micros * 10 + digit;
-      if (digits === 0) return -1;
-      for (; digits < 6; digits++) micros *= 10;
+    let micros = second * 1_000_000;
+    if (seconds >> 24 === Byte.Point) {
+      let worth = 100_000;
+      for (let digit; (digit = bytes[++at] - Byte.Zero) >>> 0 < 10; worth = (worth / 10) | 0) micros += digit * worth;
+      if (at === from + 20) return -1;
     }
-    let offset = 0;
-    if (bytes[at] === Z) at++;
-    else if (bytes[at] === PLUS || bytes[at] === MINUS) {
-      const minutesAt = bytes[at + 3] === COLON ? at + 4 : at + 3;
-      const hours = twoDigits(bytes, at + 1);
-      const minutes = twoDigits(bytes, minutesAt);
-      if (hours > 23 || minutes > 59) return -1;
-      offset = bytes[at] === PLUS ? hours * 60 + minutes : 0 - hours * 60 - minutes;
-      at = minutesAt + 2;
-    }
-    this.time[0] = this.lastMidnight + ((hour * 60 + minute - offset) * 60 + second) * MICROS + micros;
-    return at;
+    this.time[0] = minute[2] + micros;
+    const zone = bytes[at];
+    if (zone === Byte.UpperZ) return at + 1;
+    return zone === Byte.Plus || zone === Byte.Minus ? this.applyOffset(bytes, at) : at;
   }
 
-  private meet(date: number, bytes: Uint8Array, from: number): void {
+  private applyOffset(bytes: Uint8Array, at: number): number {
+    const minutesAt = bytes[at + 3] === Byte.Colon ? at + 4 : at + 3;
+    const hours = twoDigits(bytes, at + 1);
+    const minutes = twoDigits(bytes, minutesAt);
+    if (hours > 23 || minutes > 59) return -1;
+    this.time[0] += (bytes[at] === Byte.Plus ? -60 : 60) * (hours * 60 + minutes) * MICROS;
+    return minutesAt + 2;
+  }
+
+  private meetMinute(bytes: Uint8Array, view: DataView, from: number): boolean {
+    if (bytes[from + 4] !== Byte.Minus || bytes[from + 7] !== Byte.Minus || bytes[from + 13] !== Byte.Colon)
+      return false;
+    if (bytes[from + 10] !== Byte.UpperT && bytes[from + 10] !== Byte.Space) return false;
+    const hour = twoDigits(bytes, from + 11);
+    const minute = twoDigits(bytes, from + 14);
+    if (hour > 23 || minute > 59) return false;
+    const year = (twoDigits(bytes, from) << 7) | twoDigits(bytes, from + 2);
+    const date = (year << 14) | (twoDigits(bytes, from + 5) << 7) | twoDigits(bytes, from + 8);
+    if (date !== this.lastDate) this.meetDate(date, bytes, from);
+    if (Number.isNaN(this.lastMidnight)) return false;
+    this.minute[0] = view.getFloat64(from, true);
+    this.minute[1] = view.getFloat64(from + 8, true);
+    this.minute[2] = this.lastMidnight + (hour * 60 + minute) * 60 * MICROS;
+    return true;
+  }
+
+  private meetDate(date: number, bytes: Uint8Array, from: number): void {
     let midnight = this.midnights.get(date);
     if (midnight === undefined) {
       if (this.midnights.size === DAYS_REMEMBERED) this.midnights.clear();

@@ -4,8 +4,12 @@ export const MAX_CHARACTERS = 4 * 1024 * 1024;
 
 const FIRST_SLOTS = 1024;
 
+export const RECENT_BITS = 12;
+
 /** Numbers the texts of a reader's batches, and finds a cell's number from its bytes without making a string. */
 export class Texts {
+  /** A scanner's own cache of numbers, four words an entry. It is zeroed when the numbers start again. */
+  readonly recent = new Int32Array(4 << RECENT_BITS);
   private fresh: string[] = [];
   private count = 0;
   private characters = 0;
@@ -93,6 +97,7 @@ export class Texts {
     this.entriesEnd = 1;
     this.byText.clear();
     this.slots.fill(0);
+    this.recent.fill(0);
     return true;
   }
 }

@@ -260,7 +260,7 @@ class ScannerCode {
     return `
       let time = 0;
       if (bytes[at + 4] === ${MINUS}) {
-        if ((at = iso.scan(bytes, at)) < 0) break plain;
+        if ((at = iso.scan(bytes, view, at)) < 0) break plain;
         byte = bytes[at];
         time = isoTime[0];
       } else {

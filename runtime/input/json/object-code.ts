@@ -1,13 +1,12 @@
 // Code that checks objects of an expected shape. It compares a member's name, with the punctuation around it, up to
 // eight bytes a step, and leaves whatever it does not expect to the walker. Names are written into it only as numbers.
+import { Byte } from '../bytes.ts';
 import type { Key } from './keys.ts';
 import type { Member, Shape, Spacing } from './shape.ts';
 
 /** V8 is slow to optimise long functions, and gives up on very long ones. */
 const MAX_EXPECTED = 80;
 const MAX_NAME_LENGTH = 64;
-
-const [OPEN_OBJECT, CLOSE_OBJECT] = [...'{}'].map((character) => character.charCodeAt(0));
 
 const bytesOf = (text: string): DataView => new DataView(new TextEncoder().encode(text).buffer);
 
@@ -47,17 +46,17 @@ export class ObjectCode {
         for (;;) {
           const before = at;
           ${attempts.join('\n')}
-          if ((head & 255) === ${CLOSE_OBJECT}) return (at + 1) | 0;
+          if ((head & 255) === ${Byte.CloseObject}) return (at + 1) | 0;
           if (at !== before) continue;
           if ((at = unexpected(at === first ? (brace + 1) | 0 : at, at === first, ${keyCode(key)}, ${depth})) < 0) return -1;
           head = view.getInt32(at, true);
-          if ((head & 255) === ${CLOSE_OBJECT}) return (at + 1) | 0;
+          if ((head & 255) === ${Byte.CloseObject}) return (at + 1) | 0;
         }
       }`;
     return `object${index}`;
   }
 
-  private attempt({ name, kinds, shape }: Member, key: Key | undefined, depth: number): string {
+  private attempt({ name, kinds, lengths, shape }: Member, key: Key | undefined, depth: number): string {
     const { comma, colon } = this.spacing;
     const only = kinds.size === 1 ? [...kinds][0] : undefined;
     const nested = shape.members.some((member) => this.expected.has(member)) && this.declare(shape, key, depth + 1);
@@ -65,6 +64,14 @@ export class ObjectCode {
     const literal = bytesOf(comma + JSON.stringify(name) + colon + opening);
     const from = `(at + ${literal.byteLength - opening.length}) | 0`;
 
+    const accept = 'head = view.getInt32((at = end), true);';
+    if (only === 'string' && !lengths.has(-1)) {
+      const note = key ? `starts[${key.slot}] = ${from}; ends[${key.slot}] = end;` : '';
+      return `if (${this.matches(literal)}) {
+        ${plainString(literal.byteLength, Math.min(...lengths), lengths.size === 1)}
+        if (view.getUint8(end) === ${Byte.Quote}) { end = (end + 1) | 0; ${note} ${accept} }
+      }`;
+    }
     const walk = `walker.value(${from}, ${keyCode(key)}, ${depth})`;
     const noted = (read: string): string =>
       key ? `(starts[${key.slot}] = ${from}, ends[${key.slot}] = ${read})` : read;
@@ -74,9 +81,9 @@ export class ObjectCode {
       read = noted(key ? `readNumber(view, ${from}, numbers, ${key.slot})` : `numberEnd(view, ${from})`);
     else if (nested) {
       read = noted(`${nested}(${from})`);
-      if (!opening) read = `view.getUint8(${from}) === ${OPEN_OBJECT} ? ${read} : ${walk}`;
+      if (!opening) read = `view.getUint8(${from}) === ${Byte.OpenObject} ? ${read} : ${walk}`;
     }
-    return `if (${this.matches(literal)} && (end = ${read}) >= 0) head = view.getInt32((at = end), true);`;
+    return `if (${this.matches(literal)} && (end = ${read}) >= 0) ${accept}`;
   }
 
   /** A literal has at least four bytes. Its last piece may overlap the one before, but never the comma. */
@@ -95,6 +102,25 @@ export class ObjectCode {
     }
     return tests.join(' && ');
   }
+}
+
+/** Has the top bit of the first byte that is a quote, a backslash or a control character, as in `stringEnd`. */
+const specials = (word: string): string =>
+  `(((${word} ^ 0x02020202) - 0x21212121) | ((${word} ^ 0x5c5c5c5c) - 0x01010101)) & ~${word} & 0x80808080`;
+
+/** Moves `end` to the first such byte from `at + offset` on. */
+function plainString(offset: number, length: number, isFixed: boolean): string {
+  // Where the length can be foreseen, a branch lets the processor go on before it has looked at the bytes.
+  const inWord = isFixed
+    ? `if ((marks & ${(2 ** (8 * (length % 4) + 8) - 1) | 0}) === ${(0x80 << (8 * (length % 4))) | 0}) end = (end + ${length % 4}) | 0; else`
+    : '';
+  return `
+    let marks = 0;
+    for (end = (at + ${offset}) | 0; ; end = (end + 4) | 0) {
+      const word = view.getInt32(end, true);
+      if ((marks = ${specials('word')}) !== 0) break;
+    }
+    ${inWord} end = (end + ((31 - Math.clz32(marks ^ (marks - 1))) >> 3)) | 0;`;
 }
 
 const keyCode = (key: Key | undefined): string => (key ? `keys[${key.slot}]` : 'undefined');

@@ -4,12 +4,13 @@ import { TEXT_UNIT } from '../../../compiler/emit-js/contract.ts';
 import { epochToTime } from '../../../compiler/values/time.ts';
 import type { Path } from '../../../grammar/syntax.ts';
 import { evaluate } from '../../engine/evaluate.ts';
-import { CR, LF, QUOTE } from '../bytes.ts';
+import { Byte } from '../bytes.ts';
 import type { Reading } from '../format.ts';
 import { IsoScanner } from '../iso-time.ts';
 import { flatName } from '../paths.ts';
 import { isWholeRecord, type PlannedField } from '../plan.ts';
 import { scanInRuns, type ScanRecords } from '../runs.ts';
+import { RECENT_BITS } from '../texts.ts';
 import { arrivalTime, EPOCH_FORMAT } from '../times.ts';
 import { Key } from './keys.ts';
 import { ObjectCode } from './object-code.ts';
@@ -40,8 +41,6 @@ export interface Scanner {
   readonly surprises: Float64Array;
 }
 
-const [MINUS, NINE, OPEN_ARRAY, N, OPEN_OBJECT] = [...'-9[n{'].map((character) => character.charCodeAt(0));
-
 export function generateScanner(reading: Reading, expectation: Expectation, fallback: Fallback): Scanner {
   const { window, builder } = reading;
   const { bytes, view } = window.ring;
@@ -60,21 +59,21 @@ export function generateScanner(reading: Reading, expectation: Expectation, fall
       ${expectation.timings.includes(null) ? 'const now = arrivalTime();' : ''}
       ${root.all.map(({ slot }) => `starts[${slot}] = -1;`).join(' ')}
       records: while (start < complete && row < limit) {
-        const brace = view.getUint8(start) === ${OPEN_OBJECT} ? start : walker.pastPrefix(start);
+        const brace = view.getUint8(start) === ${Byte.OpenObject} ? start : walker.pastPrefix(start);
         if (brace < 0) break;
         const close = object0(brace);
         if (close < 0) break;
         let at = close, last = view.getUint8(at);
-        if (last !== ${LF}) {
+        if (last !== ${Byte.LineFeed}) {
           last = view.getUint8((at = walker.pastBlanks(at)));
-          if (last !== ${LF} && last !== ${CR}) break;
+          if (last !== ${Byte.LineFeed} && last !== ${Byte.Return}) break;
         }
         ${cells}
         lines[row] = lineOfRowZero + row;
         spans[2 * row] = start;
         spans[2 * row + 1] = at;
         row++;
-        start = last === ${CR} && at + 1 < complete && view.getUint8(at + 1) === ${LF} ? at + 2 : at + 1;
+        start = last === ${Byte.Return} && at + 1 < complete && view.getUint8(at + 1) === ${Byte.LineFeed} ? at + 2 : at + 1;
       }
       stop[0] = start;
       return row;
@@ -85,11 +84,29 @@ export function generateScanner(reading: Reading, expectation: Expectation, fall
   const surprises = new Float64Array(1);
   const scanRecords = evaluate<ScanRecords>(source, {
     ...{ bytes, view, walker, starts, ends, numbers, keys: root.all, stop, surprises, found: expectation.found },
-    ...{ texts: builder.texts, iso, isoTime: iso.time, ...fallback },
+    ...{ texts: builder.texts, recent: builder.texts.recent, masks: MASKS, iso, isoTime: iso.time, ...fallback },
     ...{ stringEnd, numberEnd, readNumber, microsOfNanos, epochToTime, arrivalTime },
   });
   return { surprises, scan: () => window.isInRing && scanInRuns(reading, scanRecords, stop) };
 }
+
+/** For each count of bytes up to 8, what keeps that many of two words. */
+const MASKS = new Int32Array(Uint8Array.from({ length: 9 * 8 }, (_, at) => (at % 8 < at >> 3 ? 255 : 0)).buffer);
+
+/** Declares `text`. No string has a zero byte, so a short one is told by two words, which spares the table's loops. */
+const FIND_TEXT = `
+  const size = (ends[slot] - from - 2) | 0;
+  let text = -1, entry = -1, low = 0, high = 0;
+  if (size <= 8 && byte === ${Byte.Quote}) {
+    low = view.getInt32((from + 1) | 0, true) & masks[2 * size];
+    high = view.getInt32((from + 5) | 0, true) & masks[2 * size + 1];
+    entry = (Math.imul(low + Math.imul(high, 0x85ebca6b), 0x9e3779b1) >>> ${32 - RECENT_BITS}) << 2;
+    if (recent[entry] === low && recent[entry + 1] === high) text = recent[entry + 2] - 1;
+  }
+  if (text < 0) {
+    text = texts.find(view, from, ends[slot]);
+    if (entry >= 0) { recent[entry] = low; recent[entry + 1] = high; recent[entry + 2] = text + 1; }
+  }`;
 
 /** Code that fills a row's cells once its line has been walked. It adds the keys that it reads to `root`. */
 class CellCode {
@@ -123,7 +140,7 @@ class CellCode {
       const later = [];
       for (let inner = key; inner.parent; inner = inner.parent)
         later.push(`starts[${inner.slot}] > ${inner.parent.parent ? `starts[${inner.parent.slot}]` : 'brace'}`);
-      if (index < paths.length - 1) later.push(`view.getUint8(starts[${key.slot}]) !== ${N}`);
+      if (index < paths.length - 1) later.push(`view.getUint8(starts[${key.slot}]) !== ${Byte.LowerN}`);
       return `if (${later.join(' && ')}) slot = ${key.slot}; else`;
     });
     return `
@@ -136,23 +153,23 @@ class CellCode {
     return `
       ${this.choose([['seq']], 'break records;')}
       const number = numbers[slot];
-      if (byte <= ${MINUS} || byte > ${NINE} || number !== Math.floor(number)) break records;
+      if (byte <= ${Byte.Minus} || byte > ${Byte.Nine} || number !== Math.floor(number)) break records;
       seqs[row] = number;`;
   }
 
   private time({ paths, source, substitute, isKnown }: Timing, target: number, place: string): string {
     const absent = substitute === undefined ? 'break records;' : `${place} = ${substitute};`;
     const plain = `
-      if (byte === ${QUOTE}) {
-        if (iso.scan(bytes, from + 1) === ends[slot] - 1) { ${place} = isoTime[0]; break cell; }
-      } else if (byte <= ${NINE}) {
+      if (byte === ${Byte.Quote}) {
+        if (iso.scan(bytes, view, from + 1) === ends[slot] - 1) { ${place} = isoTime[0]; break cell; }
+      } else if (byte <= ${Byte.Nine}) {
         const time = epochToTime(numbers[slot] === numbers[slot] ? numbers[slot] : microsOfNanos(view, from, ends[slot]));
         if (time !== undefined) { ${place} = time; break cell; }
       }`;
     return `
       ${this.choose(paths, absent)}
       ${isKnown && (source.format === null || source.format === EPOCH_FORMAT) ? plain : ''}
-      if (byte === ${N}) { ${absent} }
+      if (byte === ${Byte.LowerN}) { ${absent} }
       else if (!convertTime(row, ${target}, from, ends[slot])) break records;`;
   }
 
@@ -162,19 +179,22 @@ class CellCode {
     if (isWholeRecord(field)) return `if (!convert(${which}, brace, close)) break records;`;
     const known = (test: string, cell: string): string => `
       if (${test}) {
-        const text = texts.find(view, from, ends[slot]);
+        ${FIND_TEXT}
         if (text >= 0) { ${place} = ${cell}; break cell; }
       }`;
     const number = `
-      if (byte > ${QUOTE} && byte <= ${NINE}) {
+      if (byte > ${Byte.Quote} && byte <= ${Byte.Nine}) {
         const number = numbers[slot];
         if (number === ${type === 'integer' ? 'Math.floor(number)' : 'number'}) { ${place} = number; break cell; }
       }`;
     const plain = {
-      text: known(`byte !== ${OPEN_ARRAY} && byte !== ${OPEN_OBJECT}`, 'text'),
+      text: known(`byte !== ${Byte.OpenArray} && byte !== ${Byte.OpenObject}`, 'text'),
       any:
         number +
-        known(`byte === ${QUOTE} || byte > ${NINE}`, `(text + 1) * (byte === ${QUOTE} ? ${TEXT_UNIT} : ${-TEXT_UNIT})`),
+        known(
+          `byte === ${Byte.Quote} || byte > ${Byte.Nine}`,
+          `(text + 1) * (byte === ${Byte.Quote} ? ${TEXT_UNIT} : ${-TEXT_UNIT})`,
+        ),
       integer: number,
       real: number,
     };
@@ -182,7 +202,7 @@ class CellCode {
     return `
       ${this.choose(path.length === 1 ? [path] : [path, [flatName(path)]], absent)}
       if (found[${index}] === 0) found[${index}] = 1;
-      if (byte === ${N}) { ${place} = NaN; break cell; }
+      if (byte === ${Byte.LowerN}) { ${place} = NaN; break cell; }
       ${plain[type]}
       if (!convert(${which}, from, ends[slot])) break records;`;
   }

@@ -6,6 +6,8 @@ export interface Member {
   readonly name: string;
   count: number;
   readonly kinds: Set<Kind>;
+  /** Of its strings. -1 stands for one that may have been written with escapes. */
+  readonly lengths: Set<number>;
   /** Of the objects among its values. */
   readonly shape: Shape;
 }
@@ -30,12 +32,19 @@ export class Shape {
       let index = this.members.findIndex((member) => member.name === name);
       if (index < 0) {
         if (this.members.length === MAX_MEMBERS) continue;
-        this.members.splice((index = next), 0, { name, count: 0, kinds: new Set(), shape: new Shape() });
+        this.members.splice((index = next), 0, {
+          name,
+          count: 0,
+          kinds: new Set(),
+          lengths: new Set(),
+          shape: new Shape(),
+        });
       }
       const member = this.members[index];
       const kind = kindOf(value);
       member.count++;
       member.kinds.add(kind);
+      if (typeof value === 'string') member.lengths.add(/^[ !#-[\]-~]*$/.test(value) ? value.length : -1);
       if (kind === 'object' && depth < MAX_DEPTH) member.shape.add(value as object, depth + 1);
       next = index + 1;
     }

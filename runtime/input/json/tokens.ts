@@ -1,16 +1,7 @@
 // JSON's scalars, checked in their bytes. Each function returns where the token ends, or -1 if it is not valid.
 // A line end is part of no token, so none of them reads more than eight bytes past its line.
-import { longQuotient, MAX_DECIMALS, POWERS_OF_TEN } from '../digits.ts';
-
-const QUOTE = 34;
-const PLUS = 43;
-const MINUS = 45;
-const POINT = 46;
-const ZERO = 48;
-const BACKSLASH = 92;
-const LOWER_CASE = 32;
-const E = 101;
-const U = 117;
+import { Byte } from '../bytes.ts';
+import { digitsIn, longQuotient, MAX_DECIMALS, POWERS_OF_TEN, valueOfDigits } from '../digits.ts';
 
 const byteSet = (characters: string): Uint8Array =>
   Uint8Array.from({ length: 256 }, (_, byte) => Number(characters.includes(String.fromCharCode(byte))));
@@ -33,32 +24,21 @@ export function stringEnd(view: DataView, from: number): number {
     const inEarly = (32 - Math.clz32((early - 1) & ~early)) >> 3;
     const inLate = (32 - Math.clz32((late - 1) & ~late)) >> 3;
     at = (at + inEarly + (inLate & -(inEarly >> 2))) | 0;
-    if (view.getUint8(at) === QUOTE) return (at + 1) | 0;
+    if (view.getUint8(at) === Byte.Quote) return (at + 1) | 0;
     if ((at = escapeEnd(view, at)) < 0) return -1;
   }
 }
 
 function escapeEnd(view: DataView, at: number): number {
-  if (view.getUint8(at) !== BACKSLASH) return -1;
+  if (view.getUint8(at) !== Byte.Backslash) return -1;
   const letter = view.getUint8(at + 1);
   if (ESCAPED[letter] === 1) return at + 2;
-  if (letter !== U) return -1;
+  if (letter !== Byte.LowerU) return -1;
   for (let digit = at + 2; digit < at + 6; digit++) if (HEX[view.getUint8(digit)] === 0) return -1;
   return at + 6;
 }
 
-/** How many bytes at the start of a word are digits. */
-function digitsIn(word: number): number {
-  const others = ((word + 0x46464646) | (word - 0x30303030)) & 0x80808080;
-  return (32 - Math.clz32((others - 1) & ~others)) >> 3;
-}
-
-/** The value of the first `count` bytes of a word. The multiplications join neighbours into pairs, and then the pairs. */
-function valueOfDigits(word: number, count: number): number {
-  const spare = 16 - 4 * count;
-  const digits = ((word & 0x0f0f0f0f) << spare) << spare;
-  return Math.imul((Math.imul(digits, 2561) >> 8) & 0x00ff00ff, 6553601) >> 16;
-}
+const isExponent = (byte: number): boolean => (byte | 0x20) === Byte.LowerE;
 
 function digitsEnd(view: DataView, from: number): number {
   let at = from;
@@ -71,25 +51,25 @@ function digitsEnd(view: DataView, from: number): number {
 /** `at` is on the letter e. */
 function exponentEnd(view: DataView, at: number): number {
   const sign = view.getUint8(at + 1);
-  const first = sign === PLUS || sign === MINUS ? at + 2 : at + 1;
+  const first = sign === Byte.Plus || sign === Byte.Minus ? at + 2 : at + 1;
   const end = digitsEnd(view, first);
   return end === first ? -1 : end;
 }
 
 export function numberEnd(view: DataView, from: number): number {
-  const first = (from + Number(view.getUint8(from) === MINUS)) | 0;
+  const first = (from + Number(view.getUint8(from) === Byte.Minus)) | 0;
   let at = digitsEnd(view, first);
-  if (at === first || (view.getUint8(first) === ZERO && at - first > 1)) return -1;
-  if (view.getUint8(at) === POINT) {
+  if (at === first || (view.getUint8(first) === Byte.Zero && at - first > 1)) return -1;
+  if (view.getUint8(at) === Byte.Point) {
     const point = (at + 1) | 0;
     if ((at = digitsEnd(view, point)) === point) return -1;
   }
-  return (view.getUint8(at) | LOWER_CASE) === E ? exponentEnd(view, at) : at;
+  return isExponent(view.getUint8(at)) ? exponentEnd(view, at) : at;
 }
 
 /** Like `numberEnd`, and leaves the value in `numbers[slot]`: NaN if it is past 2^53 or has to be read as text. */
 export function readNumber(view: DataView, from: number, numbers: Float64Array, slot: number): number {
-  const negative = view.getUint8(from) === MINUS;
+  const negative = view.getUint8(from) === Byte.Minus;
   const first = (from + Number(negative)) | 0;
   let at = first;
   let digits = 0;
@@ -100,8 +80,8 @@ export function readNumber(view: DataView, from: number, numbers: Float64Array, 
     at = (at + (count = digitsIn(word))) | 0;
     digits = digits * POWERS_OF_TEN[count] + valueOfDigits(word, count);
   } while (count === 4);
-  if (at === first || (view.getUint8(first) === ZERO && at - first > 1)) return -1;
-  if (view.getUint8(at) === POINT) {
+  if (at === first || (view.getUint8(first) === Byte.Zero && at - first > 1)) return -1;
+  if (view.getUint8(at) === Byte.Point) {
     const point = (at = (at + 1) | 0);
     do {
       const word = view.getInt32(at, true);
@@ -110,7 +90,7 @@ export function readNumber(view: DataView, from: number, numbers: Float64Array, 
     } while (count === 4);
     if ((decimals = at - point) === 0) return -1;
   }
-  if (digits > Number.MAX_SAFE_INTEGER || decimals > MAX_DECIMALS || (view.getUint8(at) | LOWER_CASE) === E)
+  if (digits > Number.MAX_SAFE_INTEGER || decimals > MAX_DECIMALS || isExponent(view.getUint8(at)))
     return readLongNumber(view, from, at, decimals, numbers, slot);
   numbers[slot] = (negative ? 0 - digits : digits) / POWERS_OF_TEN[decimals];
   return at;
@@ -128,13 +108,13 @@ function readLongNumber(
   slot: number,
 ): number {
   numbers[slot] = NaN;
-  if ((view.getUint8(to) | LOWER_CASE) === E) return exponentEnd(view, to);
+  if (isExponent(view.getUint8(to))) return exponentEnd(view, to);
   if (decimals === 0 || decimals > MAX_DECIMALS) return to;
   let high = 0;
   let low = 0;
   let scale = 1;
   for (let at = from; at < to; at++) {
-    const digit = view.getUint8(at) - ZERO;
+    const digit = view.getUint8(at) - Byte.Zero;
     if (digit < 0) continue;
     if (at < to - LOW_DIGITS) high = high * 10 + digit;
     else {
@@ -144,7 +124,7 @@ function readLongNumber(
   }
   const size = longQuotient(high, scale, low, POWERS_OF_TEN[decimals]);
   if (high <= Number.MAX_SAFE_INTEGER && size <= Number.MAX_SAFE_INTEGER)
-    numbers[slot] = view.getUint8(from) === MINUS ? -size : size;
+    numbers[slot] = view.getUint8(from) === Byte.Minus ? -size : size;
   return to;
 }
 
@@ -163,5 +143,5 @@ const [TRUE, FALS, NULL] = ['true', 'fals', 'null'].map((text) =>
 export function literalEnd(view: DataView, at: number): number {
   const word = view.getInt32(at, true);
   if (word === TRUE || word === NULL) return at + 4;
-  return word === FALS && view.getUint8(at + 4) === E ? at + 5 : -1;
+  return word === FALS && view.getUint8(at + 4) === Byte.LowerE ? at + 5 : -1;
 }

@@ -1,21 +1,7 @@
-import { decode } from '../bytes.ts';
+import { Byte, decode } from '../bytes.ts';
 import type { Key } from './keys.ts';
 import { MAX_NESTING } from './object.ts';
 import { literalEnd, numberEnd, readNumber, stringEnd } from './tokens.ts';
-
-const TAB = 9;
-const LF = 10;
-const CR = 13;
-const SPACE = 32;
-const QUOTE = 34;
-const COMMA = 44;
-const NINE = 57;
-const COLON = 58;
-const OPEN_ARRAY = 91;
-const BACKSLASH = 92;
-const CLOSE_ARRAY = 93;
-const OPEN_OBJECT = 123;
-const CLOSE_OBJECT = 125;
 
 /**
  * Checks JSON of any shape on one line, and notes where the values of wanted keys lie. It makes no objects. Methods
@@ -42,15 +28,15 @@ export class Walker {
   pastPrefix(from: number): number {
     for (let at = from; ; at++) {
       const byte = this.bytes[at];
-      if (byte === OPEN_OBJECT) return at;
-      if (byte === LF || byte === CR) return -1;
+      if (byte === Byte.OpenObject) return at;
+      if (byte === Byte.LineFeed || byte === Byte.Return) return -1;
     }
   }
 
   pastBlanks(from: number): number {
     const { bytes } = this;
     let at = from;
-    while (bytes[at] === SPACE || bytes[at] === TAB) at++;
+    while (bytes[at] === Byte.Space || bytes[at] === Byte.Tab) at++;
     return at;
   }
 
@@ -58,12 +44,12 @@ export class Walker {
     const { view } = this;
     const byte = this.bytes[from];
     let end;
-    if (byte === QUOTE) end = stringEnd(view, from + 1);
-    else if (byte <= SPACE) return (end = this.pastBlanks(from)) === from ? -1 : this.value(end, key, depth);
-    else if (byte <= NINE)
+    if (byte === Byte.Quote) end = stringEnd(view, from + 1);
+    else if (byte <= Byte.Space) return (end = this.pastBlanks(from)) === from ? -1 : this.value(end, key, depth);
+    else if (byte <= Byte.Nine)
       end = key === undefined ? numberEnd(view, from) : readNumber(view, from, this.numbers, key.slot);
-    else if (byte === OPEN_OBJECT) end = this.object(from, key, depth + 1);
-    else if (byte === OPEN_ARRAY) end = this.array(from, key, depth + 1);
+    else if (byte === Byte.OpenObject) end = this.object(from, key, depth + 1);
+    else if (byte === Byte.OpenArray) end = this.array(from, key, depth + 1);
     else end = literalEnd(view, from);
     if (key !== undefined) {
       this.starts[key.slot] = from;
@@ -76,23 +62,23 @@ export class Walker {
   step(from: number, isFirst: boolean, parent: Key | undefined, depth: number): number {
     const { bytes } = this;
     let at = this.pastBlanks(from);
-    if (bytes[at] === CLOSE_OBJECT) return at;
+    if (bytes[at] === Byte.CloseObject) return at;
     if (!isFirst) {
-      if (bytes[at] !== COMMA) return -1;
+      if (bytes[at] !== Byte.Comma) return -1;
       at = this.pastBlanks(at + 1);
     }
-    if (bytes[at] !== QUOTE) return -1;
+    if (bytes[at] !== Byte.Quote) return -1;
     const nameEnd = stringEnd(this.view, at + 1);
     if (nameEnd < 0) return -1;
     const colon = this.pastBlanks(nameEnd);
-    if (bytes[colon] !== COLON) return -1;
+    if (bytes[colon] !== Byte.Colon) return -1;
     return this.value(colon + 1, parent === undefined ? undefined : this.memberOf(parent, at + 1, nameEnd - 1), depth);
   }
 
   private object(from: number, key: Key | undefined, depth: number): number {
     if (depth > MAX_NESTING) return -1;
     for (let at = from + 1; (at = this.step(at, at === from + 1, key, depth)) >= 0;)
-      if (this.bytes[at] === CLOSE_OBJECT) return at + 1;
+      if (this.bytes[at] === Byte.CloseObject) return at + 1;
     return -1;
   }
 
@@ -100,10 +86,10 @@ export class Walker {
     if (depth > MAX_NESTING) return -1;
     const { bytes } = this;
     let at = this.pastBlanks(from + 1);
-    if (bytes[at] === CLOSE_ARRAY) return at + 1;
+    if (bytes[at] === Byte.CloseArray) return at + 1;
     for (let index = 0; (at = this.value(at, key?.elements.get(index), depth)) >= 0; index++, at++) {
-      if (bytes[at] === COMMA) continue;
-      if (bytes[(at = this.pastBlanks(at))] !== COMMA) return bytes[at] === CLOSE_ARRAY ? at + 1 : -1;
+      if (bytes[at] === Byte.Comma) continue;
+      if (bytes[(at = this.pastBlanks(at))] !== Byte.Comma) return bytes[at] === Byte.CloseArray ? at + 1 : -1;
     }
     return -1;
   }
@@ -111,7 +97,7 @@ export class Walker {
   private memberOf({ spelled, members }: Key, from: number, to: number): Key | undefined {
     const { bytes } = this;
     for (let at = from; at < to; at++)
-      if (bytes[at] === BACKSLASH) return members.get(JSON.parse(decode(bytes, from - 1, to + 1)) as string);
+      if (bytes[at] === Byte.Backslash) return members.get(JSON.parse(decode(bytes, from - 1, to + 1)) as string);
     for (let index = 0; index < spelled.length; index++) {
       const { name, key } = spelled[index];
       if (name.length !== to - from) continue;
