@@ -45,6 +45,11 @@ export class IsoScanner {
     return zone === Byte.Plus || zone === Byte.Minus ? this.applyOffset(bytes, at) : at;
   }
 
+  /** Called often, this keeps V8 from optimising the change of minute away, and compiling again when it comes. */
+  forgetMinute(): void {
+    this.minute[0] = NaN;
+  }
+
   private applyOffset(bytes: Uint8Array, at: number): number {
     const minutesAt = bytes[at + 3] === Byte.Colon ? at + 4 : at + 3;
     const hours = twoDigits(bytes, at + 1);

@@ -1,5 +1,5 @@
 // Makes one run of batches from those that the worker has parsed and the segments that it has left to this thread.
-import { stringCell, TEXT_UNIT, textPosition } from '../../compiler/emit-js/contract.ts';
+import { TEXT_UNIT } from '../../compiler/emit-js/contract.ts';
 import type { Batch } from '../input/batch.ts';
 import type { Segment, SegmentReader, SegmentSetting } from '../input/json/segments.ts';
 import { cellsPerEvent, type ReadPlan } from '../input/plan.ts';
@@ -94,13 +94,15 @@ export class Joiner {
 
   private renumberUntyped(cells: Float64Array, first: number, width: number, numbering: Numbering): void {
     const { joint, texts } = numbering;
-    const beyond = stringCell(texts.length);
+    const { length } = texts;
+    // These stand in for `textPosition` and `stringCell`, whose division would double the cost.
+    const unit = TEXT_UNIT;
+    const inverse = 1 / unit;
     for (let at = first; at < cells.length; at += width) {
-      const cell = cells[at];
-      if (!(Math.abs(cell) >= TEXT_UNIT && Math.abs(cell) < beyond)) continue;
-      const position = textPosition(cell) | 0;
-      const size = stringCell((joint[position] || this.add(numbering, position)) - 1);
-      cells[at] = cell < 0 ? -size : size;
+      const count = cells[at] * inverse;
+      if (!(Math.abs(count) >= 1 && Math.abs(count) <= length)) continue;
+      const position = (Math.abs(count) | 0) - 1;
+      cells[at] = (joint[position] || this.add(numbering, position)) * (count < 0 ? -unit : unit);
     }
   }
 

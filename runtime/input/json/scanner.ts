@@ -53,28 +53,30 @@ export function generateScanner(reading: Reading, expectation: Expectation, fall
       surprises[0]++;
       return walker.step(at, isFirst, key, depth);
     }
-    return function scanRecords(_bytes, _view, rows, start, complete, row, limit, lineOfRowZero) {
-      const { seqs, lines, spans } = rows;
-      ${builder.widths.map((_, target) => `const cells${target} = rows.cells[${target}];`).join('\n')}
-      ${expectation.timings.includes(null) ? 'const now = arrivalTime();' : ''}
-      ${root.all.map(({ slot }) => `starts[${slot}] = -1;`).join(' ')}
-      records: while (start < complete && row < limit) {
-        const brace = view.getUint8(start) === ${Byte.OpenObject} ? start : walker.pastPrefix(start);
-        if (brace < 0) break;
-        const close = object0(brace);
-        if (close < 0) break;
-        let at = close, last = view.getUint8(at);
-        if (last !== ${Byte.LineFeed}) {
-          last = view.getUint8((at = walker.pastBlanks(at)));
-          if (last !== ${Byte.LineFeed} && last !== ${Byte.Return}) break;
-        }
-        ${cells}
-        lines[row] = lineOfRowZero + row;
-        spans[2 * row] = start;
-        spans[2 * row + 1] = at;
-        row++;
-        start = last === ${Byte.Return} && at + 1 < complete && view.getUint8(at + 1) === ${Byte.LineFeed} ? at + 2 : at + 1;
+    // Returns where the next line starts, or -1. With the loop inside, V8 would optimise all of this twice.
+    function scanLine(start, complete, row, rows) {
+      const brace = view.getUint8(start) === ${Byte.OpenObject} ? start : walker.pastPrefix(start);
+      if (brace < 0) return -1;
+      const close = object0(brace);
+      if (close < 0) return -1;
+      let at = close, last = view.getUint8(at);
+      if (last !== ${Byte.LineFeed}) {
+        last = view.getUint8((at = walker.pastBlanks(at)));
+        if (last !== ${Byte.LineFeed} && last !== ${Byte.Return}) return -1;
       }
+      ${builder.widths.map((_, target) => `const cells${target} = rows.cells[${target}];`).join('\n')}
+      ${cells}
+      rows.spans[2 * row] = start;
+      rows.spans[2 * row + 1] = at;
+      return last === ${Byte.Return} && at + 1 < complete && view.getUint8(at + 1) === ${Byte.LineFeed} ? at + 2 : at + 1;
+    }
+    const now = new Float64Array(1);
+    return function scanRecords(_bytes, _view, rows, start, complete, row, limit, lineOfRowZero) {
+      ${expectation.timings.includes(null) ? 'now[0] = arrivalTime();' : ''}
+      ${root.all.map(({ slot }) => `starts[${slot}] = -1;`).join(' ')}
+      iso.forgetMinute();
+      for (let next; start < complete && row < limit && (next = scanLine(start, complete, row, rows)) >= 0; start = next)
+        rows.lines[row] = lineOfRowZero + row++;
       stop[0] = start;
       return row;
     };`;
@@ -123,7 +125,7 @@ class CellCode {
       const place = (cell: number): string => `cells${target}[row * ${builder.widths[target]} + ${cell}]`;
       const timing = timings[target];
       return [
-        timing ? this.time(timing, target, place(0)) : `${place(0)} = now;`,
+        timing ? this.time(timing, target, place(0)) : `${place(0)} = now[0];`,
         ...fields.map((field, index) => this.field(field, `row, ${target}, ${index}`, place(1 + index))),
       ];
     });
@@ -151,14 +153,14 @@ class CellCode {
 
   private seq(): string {
     return `
-      ${this.choose([['seq']], 'break records;')}
+      ${this.choose([['seq']], 'return -1;')}
       const number = numbers[slot];
-      if (byte <= ${Byte.Minus} || byte > ${Byte.Nine} || number !== Math.floor(number)) break records;
-      seqs[row] = number;`;
+      if (byte <= ${Byte.Minus} || byte > ${Byte.Nine} || number !== Math.floor(number)) return -1;
+      rows.seqs[row] = number;`;
   }
 
   private time({ paths, source, substitute, isKnown }: Timing, target: number, place: string): string {
-    const absent = substitute === undefined ? 'break records;' : `${place} = ${substitute};`;
+    const absent = substitute === undefined ? 'return -1;' : `${place} = ${substitute};`;
     const plain = `
       if (byte === ${Byte.Quote}) {
         if (iso.scan(bytes, view, from + 1) === ends[slot] - 1) { ${place} = isoTime[0]; break cell; }
@@ -170,13 +172,13 @@ class CellCode {
       ${this.choose(paths, absent)}
       ${isKnown && (source.format === null || source.format === EPOCH_FORMAT) ? plain : ''}
       if (byte === ${Byte.LowerN}) { ${absent} }
-      else if (!convertTime(row, ${target}, from, ends[slot])) break records;`;
+      else if (!convertTime(row, ${target}, from, ends[slot])) return -1;`;
   }
 
   private field(field: PlannedField, which: string, place: string): string {
     const { path, type, preset } = field;
     const index = this.fields++;
-    if (isWholeRecord(field)) return `if (!convert(${which}, brace, close)) break records;`;
+    if (isWholeRecord(field)) return `if (!convert(${which}, brace, close)) return -1;`;
     const known = (test: string, cell: string): string => `
       if (${test}) {
         ${FIND_TEXT}
@@ -204,6 +206,6 @@ class CellCode {
       if (found[${index}] === 0) found[${index}] = 1;
       if (byte === ${Byte.LowerN}) { ${place} = NaN; break cell; }
       ${plain[type]}
-      if (!convert(${which}, from, ends[slot])) break records;`;
+      if (!convert(${which}, from, ends[slot])) return -1;`;
   }
 }

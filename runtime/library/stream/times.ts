@@ -30,6 +30,7 @@ export class EventTimes {
   /** Holds the microseconds of the last event read, where a double needs no box. */
   readonly time = this.scanner.time;
   private readonly bytes = new Uint8Array(SCANNED_BYTES);
+  private readonly view = new DataView(this.bytes.buffer);
   private readonly get: (event: object) => unknown;
   private hasOwnTimes: boolean;
   /** The text from `from` up to `to` starts as the times of this minute do. */
@@ -92,7 +93,7 @@ export class EventTimes {
     let bits = 0;
     for (let at = 0; at < length; at++) bits |= bytes[at] = text.charCodeAt(at);
     bytes[length] = 0;
-    if (bits >= 0x80 || this.scanner.scan(bytes, 0) !== length) return false;
+    if (bits >= 0x80 || this.scanner.scan(bytes, this.view, 0) !== length) return false;
     if (bytes[length - 1] === Z) this.noteMinute();
     return true;
   }
