@@ -47,6 +47,7 @@ const POLICY_HABITS: readonly Habit[] = [
   [/\b(memory|warmup) +‸\d+[a-z]/i, 'it counts events, not time: $1 500'],
   [/\banomalies .*\bkeep +‸\d+[a-z]/i, 'this is how many to keep: keep 20 per 1m; they last as long as that rollup'],
 
+  [/= *‸["']select\b/i, 'leave out the quotes'],
   [/\bprecompute +(\w+)‸\(/i, 'name the answer: precompute NAME = $1(...)'],
   [/= *count\( *‸[*)\d]/i, 'name the stream: count(STREAM)'],
   [/= *count\( *distinct +‸([\w.]+)/i, 'write distinct($1)'],
@@ -81,6 +82,27 @@ const SELECT_HABITS: readonly Habit[] = [
   [/(\w+) *(?:-‸>>?|‸->>?|->‸>) *'?(\w+)/, 'a nested field is a path: $1.$2'],
   [/[ (,]‸\.(\w+)/, 'a path starts with its first name: $1'],
   [/, *‸from\b/i, 'remove the comma'],
+  [/\bselect +‸from\b/i, 'say what to show: SELECT count(*), or SELECT * for whole events'],
+  [/^\s*‸with\b|\( *select +‸|‸union\b/i, 'a query is one SELECT, without subqueries, WITH or UNION'],
+  [
+    /^\s*‸[\w./-]+\.(jsonl?|ndjson|csv|log|gz)\b|\bfrom +(‸['./]|[\w-]+‸[./-])/i,
+    'write FROM stream, and name files after the query',
+  ],
+  [/\b(?<!window +)(tumbling|hopping) +‸\d/i, 'start with WINDOW: WINDOW $1 ...'],
+  [
+    /\b(tumble|hop|time|time_bucket|bin)\(.*(\binterval +‸'|‸\d+[a-z])/i,
+    'group by time with a clause of its own: WINDOW TUMBLING 5m',
+  ],
+  [/\binterval +‸['\d]/i, "ts is in seconds, and can meet a time: ts > '2025-06-01T09:00:00Z'"],
+  [/[<>=] *‸(\d+)(ms|[smhd])\b/, "write a plain number, in the field's own unit"],
+  [/\bp(\d+)‸\.(\d+)\(/i, 'leave out the point: p$1$2'],
+  [/‸filter\b/i, 'it needs parentheses: FILTER (WHERE ...)'],
+  [/\bas +‸'([^']*)'/i, 'single quotes make text; a name takes double quotes: "$1"'],
+  [/(\w+)‸\[['"]([^'"]*)/, 'a nested field is a path: $1."$2"'],
+  [/‸\$\.([\w.]+)/, 'a path starts with its first name: $1'],
+  [/‸(~|=~|regexp\b|rlike\b|similar\b)|=‸~/i, "there are no regular expressions; use LIKE '/api%', or instr()"],
+  [/‸(group|order)by\b/i, 'it is two words: $1 BY'],
+  [/‸(form|frm|fron) /i, 'did you mean "FROM"?'],
 ];
 
 /** The fix for a syntax mistake at `offset`, if it looks like a known habit. */

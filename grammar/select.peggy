@@ -15,7 +15,7 @@ EnterSelect = &{ construct = 'select'; return (inSelect = true); }
 
 Select
   = "select"i End EnterSelect distinct:(_ "distinct"i End)? items:Items source:Source NoJoin
-    where:(_ "where"i End @NeedExpression)? groupBy:(_ "group"i End By @List)? having:Having? window:Window?
+    where:(_ "where"i End @NeedExpression)? groupBy:(_ "group"i End By NotAll @List)? having:Having? window:Window?
     laterHaving:(&{ return !having; } @Having)? orderBy:(_ "order"i End By @Sorts)? limit:(_ "limit"i End @NeedNumber)?
     offset:(_ "offset"i End @NeedNumber)? keep:(&{ return window && !window.keep; } @QueryKeep)? EndOfSelect {
       return {
@@ -35,7 +35,7 @@ Item
 As = _ "as"i End @(_ !("from"i End) @FieldName / "" { expected('a name', 'for example: avg(cpu) AS cpu, or AS "mean cpu"'); })
 
 Source
-  = (_ "from"i End / "" { expected('a comma or FROM'); })
+  = (_ "from"i End / "" { expected('a comma or FROM', 'columns are set apart by commas, and are followed by FROM stream'); })
     name:(_ @FieldName / _ "(" { fail('a subquery is not supported', span(), 'name the stream: FROM stream'); } / "" { expected("the stream's name"); })
     alias:(As / _ @Alias)? { return { name, alias }; }
 
@@ -48,6 +48,8 @@ NoJoin
     }))?
 
 By = _ "by"i End / "" { expected('BY'); }
+
+NotAll = (_ @("all"i End !"." { fail('GROUP BY ALL is not supported', span(), 'list the keys, or their positions: GROUP BY 1, 2'); }))?
 
 Having = _ "having"i End @NeedExpression
 

@@ -30,8 +30,7 @@ export interface Hooks {
 export const TIME = 'ts';
 export const TIME_IN_SECONDS = divide(variable(TIME, 'whole'), MICROS);
 
-const ARITHMETIC: Record<ArithmeticOperator, (a: Expr, b: Expr) => Expr> = {
-  '+': add,
+const ARITHMETIC: Record<Exclude<ArithmeticOperator, '+'>, (a: Expr, b: Expr) => Expr> = {
   '-': subtract,
   '*': multiply,
   '/': divide,
@@ -45,6 +44,25 @@ const MAX_ROUNDING_DIGITS = 15;
 const SYNONYMS = new Map(
   Object.entries({ log: 'ln', len: 'length', substring: 'substr', nvl: 'ifnull', ceiling: 'ceil' }),
 );
+
+/** What a query has in place of other systems' functions. */
+const IN_PLACE_OF: readonly (readonly [RegExp, string])[] = [
+  [/percentile|quantile/, 'the rank is part of the name: p50(x), p99(x), p999(x)'],
+  [/distinct|^uniq|^cardinality$/, 'write count(DISTINCT x)'],
+  [/^(count|sum|avg|min|max)_?if$/, 'any aggregate takes a filter: count(*) FILTER (WHERE status >= 500)'],
+  [/^json/, 'a nested field is a path: req.ms, tags[0]'],
+  [/^(date_trunc|date_bin|time_bucket|strftime|tumble|hop|tostartof\w+)$/, 'group by time with WINDOW TUMBLING 5m'],
+  [/^concat$/, 'join text with ||'],
+];
+
+const QUERY_FUNCTIONS = [
+  ...AGGREGATES.map(({ name }) => name).filter((name) => name !== 'distinct'),
+  ...FUNCTIONS.keys(),
+];
+
+const hintForQueryFunction = (word: string): string | undefined =>
+  IN_PLACE_OF.find(([pattern]) => pattern.test(word))?.[1] ??
+  suggest(SYNONYMS.get(word) ?? AGGREGATE_SYNONYMS.get(word) ?? word, QUERY_FUNCTIONS);
 
 /** For text that stands where a number should. */
 const hintForText = ({ kind }: Expression): string =>
@@ -113,6 +131,8 @@ export class ExpressionChecker {
     if (typed.length === 0 && all.some(({ type }) => type === 'any')) return all.map((expr) => convert(expr, 'any'));
     const isText = typed[0]?.type === 'text';
     const odd = typed.find((expr) => (expr.type === 'text') !== isText);
+    if (odd?.kind === 'literal' && odd.type === 'text' && written.includes(TIME_IN_SECONDS))
+      throw new Mistake('this is not a time', nodes[all.indexOf(odd)].span, "for example: '2025-06-01T09:00:00Z'");
     if (odd) {
       const hint = isText
         ? 'put it in quotes, or declare the field as integer or real'
@@ -156,7 +176,10 @@ export class ExpressionChecker {
   private operation({ operator, operands }: Expression & { kind: 'operator' }): Expr {
     const [left, right] = operands;
     switch (operator) {
-      case '+':
+      case '+': {
+        const hint = (node: Expression): string => `${hintForText(node)}; to join text, use ||`;
+        return add(this.number(left, hint(left)), this.number(right, hint(right)));
+      }
       case '-':
       case '*':
       case '/':
@@ -200,12 +223,7 @@ export class ExpressionChecker {
       throw new Mistake(
         `unknown function "${name.text}"`,
         name.span,
-        this.hooks.inSelect
-          ? suggest(SYNONYMS.get(word) ?? AGGREGATE_SYNONYMS.get(word) ?? word, [
-              ...AGGREGATES.map((known) => known.name),
-              ...FUNCTIONS.keys(),
-            ])
-          : suggest(SYNONYMS.get(word) ?? word, [...FUNCTIONS.keys()]),
+        this.hooks.inSelect ? hintForQueryFunction(word) : suggest(SYNONYMS.get(word) ?? word, [...FUNCTIONS.keys()]),
       );
     if (star || distinct || filter)
       throw new Mistake(`${word}() is not an aggregate`, span, 'only an aggregate takes *, DISTINCT or FILTER');

@@ -83,7 +83,7 @@ export class Fields {
         span,
         `a formula sees one event; to add events up, use sum(), and to read an input of this name: field raw_${name} from ${name}`,
       );
-    const declare = `declare it (field ${String(path.at(-1))}${path.length > 1 ? ` from ${name}` : ''}), or put text in quotes`;
+    const declare = `declare it (field ${String(path.at(-1))}${path.length > 1 ? ` from ${name}` : ''}), or put text in single quotes`;
     throw new Mistake(`unknown field "${name}"`, span, suggest(String(path.at(-1)), this.knownNames(), declare));
   }
 

@@ -1,5 +1,5 @@
 // Expressions over a group: they are made of its keys and of aggregates.
-import { Mistake } from '../../grammar/diagnostics.ts';
+import { Mistake, nearest } from '../../grammar/diagnostics.ts';
 import type { Expression, Path, Span } from '../../grammar/syntax.ts';
 import type { Aggregate, Measure } from '../aggregates/aggregate.ts';
 import { distinct } from '../aggregates/distinct.ts';
@@ -13,7 +13,7 @@ import type { Call, GroupKey } from '../query.ts';
 import { withinReals } from '../rules/admission.ts';
 import { ExpressionChecker, type Hooks, TIME } from './expression.ts';
 import { folded, pathText } from './names.ts';
-import { childrenOf, type EventScope } from './source.ts';
+import { childrenOf, type EventScope, originsOf } from './source.ts';
 
 const MAX_KEYS = 32;
 const MAX_CALLS = 150;
@@ -71,6 +71,8 @@ export function sameExpression(
 interface Part {
   readonly node: Expression;
   readonly read: Expr;
+  /** What it takes from each event. */
+  readonly value: Expr;
   readonly shows?: InputField;
 }
 
@@ -96,21 +98,25 @@ export class Groups {
       this.keys.push(key);
       const stored = variable(key.name, key.expr.type, true);
       const read = value.type === 'boolean' ? convert(stored, 'boolean') : stored;
-      this.parts.push({ node, read, shows: events.inputOf(value) });
+      this.parts.push({ node, read, value, shows: events.inputOf(value) });
     }
   }
 
-  /** `aliased` gives what a name stands for, where the select list's names may be used. */
-  checker(aliased: NonNullable<Hooks['intercept']>): ExpressionChecker {
+  /** `aliased` gives what a name stands for, where the select list's `aliases` may be used. */
+  checker(aliased: NonNullable<Hooks['intercept']>, aliases?: readonly string[]): ExpressionChecker {
     const intercept = (node: Expression): Expr | undefined => {
       this.refuseWindowColumn(node);
       const aggregate = aggregateOf(node);
       return aliased(node) ?? this.find(node)?.read ?? (aggregate && this.call(node as CallNode, aggregate));
     };
-    return new ExpressionChecker((path, span) => this.ungrouped(path, span), 0, {
+    return new ExpressionChecker((path, span) => this.ungrouped(path, span, aliases), 0, {
       intercept,
       inSelect: true,
       printsReals: this.events.printsReals,
+      onNumber: (expr) => {
+        const origins: Expr[] = originsOf(expr);
+        for (const { read, value } of this.parts) if (origins.includes(read)) this.events.mayDrift(value);
+      },
     });
   }
 
@@ -132,9 +138,15 @@ export class Groups {
     throw new Mistake(`${pathText(node.path)} comes from WINDOW`, node.span, hint);
   }
 
-  private ungrouped(path: Path, span: Span): never {
+  private ungrouped(path: Path, span: Span, aliases?: readonly string[]): never {
     const name = pathText(path);
-    const hint = `add it to GROUP BY, or pick one of its values: last(${name})`;
+    const keys = this.parts.flatMap(({ node }) => (node.kind === 'path' ? [pathText(node.path)] : []));
+    const [key, alias] = [keys, aliases ?? []].map((names) => nearest(name, names));
+    let hint = `add it to GROUP BY, or pick one of its values: last(${name})`;
+    if (aliases) hint += '; to pick events by it, use WHERE';
+    if (aliases && aggregateNamed(name.toLowerCase())) hint = `write all of ${name}(...), or name that column with AS`;
+    if (key) hint = `GROUP BY has "${key}"; spell them alike, or ${hint}`;
+    if (alias) hint = `did you mean "${alias}"?`;
     throw new Mistake(`"${name}" is neither in GROUP BY nor inside an aggregate`, span, hint);
   }
 
@@ -156,8 +168,9 @@ export class Groups {
       throw new Mistake(`only count() takes ${star ? '*' : 'DISTINCT'}`, span, `for example: ${name.text}(cpu)`);
     if (operands.length !== 1 && !(isCount && operands.length === 0)) {
       const compares = { min: 'least', max: 'greatest' }[named.name];
-      const hint =
+      let hint =
         compares && operands.length > 1 ? `to compare values, use ${compares}()` : `for example: ${name.text}(cpu)`;
+      if (node.distinct) hint = "join them into one: count(DISTINCT host || ' ' || user)";
       throw new Mistake(`${named.name}() takes one value`, span, hint);
     }
     const aggregate = node.distinct ? distinct : named;
@@ -170,7 +183,7 @@ export class Groups {
     const call = { name: this.nameFor(aggregate.name, operands[0]), aggregate, measure };
     this.calls.push(call);
     const read = variable(call.name, result.type, true);
-    this.parts.push({ node, read, shows });
+    this.parts.push({ node, read, value: measure.value, shows });
     return read;
   }
 
@@ -186,6 +199,8 @@ export class Groups {
       // Sums of squares must not overflow, and a formula's result has not been through admission.
       if (operand.kind !== 'path' && value.type !== 'integer') value = onlyIf(withinReals(value), value);
     }
+    // A condition is handed on without its NULL, which count() must see.
+    if (value.type === 'boolean') value = convert(value, 'whole');
     if (isLiteral(value, null)) value = literal(null, 'integer');
     const shows = aggregate.alsoTakes ? this.events.inputOf(value) : undefined;
     if (node.filter) value = onlyIf(checker.condition(node.filter), value);

@@ -35,10 +35,9 @@ function impliedStreams(
   const names = new Map(queries.map(({ select }) => [folded(select.source.name.text), select.source.name]));
   for (const { name } of streams) names.delete(folded(name.text));
   return [...names.values()].map((name) => {
-    const close = nearest(
-      name.text,
-      streams.map((stream) => stream.name.text),
-    );
+    const known = streams.map((stream) => stream.name.text);
+    // Beside a declared stream, tailq's word for its input is a habit, and not meant to make a second one.
+    const close = folded(name.text) === 'stream' ? known[0] : nearest(name.text, known);
     if (close) throw new Mistake(`unknown stream "${name.text}"`, name.span, `did you mean "${close}"?`);
     return { kind: 'stream', name, where: null, lines: [] };
   });

@@ -54,14 +54,15 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
 
   const events = new EventScope(source, select.source, { hasTime: isGrouped, printsReals: !options.inFile });
   const where = select.where && events.checker(undefined, true).condition(select.where);
-  const groupBy = select.groupBy.map((node) => itemMeant(select, node, (meant) => !hasAggregate(meant)) ?? node);
+  const groupBy = select.groupBy.map((node) => keyMeant(select, node));
   const groups = isGrouped ? new Groups(events, groupBy, options.accuracy) : undefined;
+  const aliases = list.flatMap(({ alias }) => (alias ? [alias.text] : []));
   const checker = (useAliases: boolean): ExpressionChecker => {
     const aliased = (node: Syntax.Expression): Expr | undefined => {
       const meant = useAliases && node.kind === 'path' ? itemMeant(select, node) : undefined;
       return meant && checker(false).any(meant);
     };
-    return groups ? groups.checker(aliased) : events.checker(aliased);
+    return groups ? groups.checker(aliased, useAliases ? aliases : undefined) : events.checker(aliased);
   };
 
   const names = new Namespace();
@@ -70,11 +71,14 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
     if (!expression) return events.wholeEvent(span);
     const name =
       alias?.text ?? (expression.kind === 'path' ? pathText(events.unqualified(expression.path)) : written(span));
-    names.claim(name, 'an earlier column', alias?.span ?? span, 'name it with AS');
     const expr = checker(false).any(expression);
+    names.claim(name, 'an earlier column', alias?.span ?? span, alias ? 'choose another name' : 'name it with AS');
     const shows = groups ? groups.shownBy(expr) : events.inputOf(expr);
     return { name, span, shows, expr: select.distinct && expr.type === 'any' ? canonical(expr) : expr };
   });
+  // Only now, since a misspelt aggregate is the likelier mistake.
+  if (window && !isGrouped)
+    throw new Mistake('a window needs an aggregate or GROUP BY', window.span, 'for example: SELECT count(*) AS n');
   const filter = having && checker(true).condition(having);
   const order = orderBy.flatMap(({ expression, descending }) => {
     const meant = itemMeant(select, expression);
@@ -107,14 +111,19 @@ function checkShape({ window, items, span }: Syntax.Select, isGrouped: boolean, 
   const star = items.find(({ expression }) => !expression);
   if (star && (isGrouped || window))
     throw new Mistake('a group keeps no whole events, so it has no *', star.span, 'name its keys and aggregates');
-  if (window && !isGrouped)
-    throw new Mistake('a window needs an aggregate or GROUP BY', window.span, 'for example: SELECT count(*) AS n');
   if (inFile && !window) {
     const end = { start: span.end, end: span.end };
     throw new Mistake('a query that is kept current needs a WINDOW', end, 'add WINDOW TUMBLING 5m, or WINDOW ALL');
   }
   if (window?.keep && !window.length)
     throw new Mistake('WINDOW ALL never ends, so it cannot expire', window.keep.span, 'remove this');
+}
+
+function keyMeant(select: Syntax.Select, node: Syntax.Expression): Syntax.Expression {
+  const meant = itemMeant(select, node, (item) => !hasAggregate(item)) ?? node;
+  if (meant !== node && hasAggregate(meant))
+    throw new Mistake('this column is an aggregate, so it cannot be a key', node.span, 'group by the other columns');
+  return meant;
 }
 
 /** The selected expression that a position or an AS name stands for. */

@@ -76,15 +76,14 @@ export class EventScope {
     return expr;
   }
 
-  /** A value of type `any` is an input's, or is chosen from among others of that type. */
-  private readAsNumber(root: Expr, inWhere: boolean): void {
-    const reached = new Set([root]);
-    for (const expr of reached) {
-      if (expr.kind === 'apply') for (const operand of expr.operands) if (operand.type === 'any') reached.add(operand);
-      if (expr.kind !== 'variable') continue;
-      this.references.get(expr.name)?.delete(expr);
-      this.asNumbers.set(expr.name, inWhere || this.asNumbers.get(expr.name) === true);
-    }
+  private readAsNumber(expr: Expr, inWhere: boolean): void {
+    for (const origin of originsOf(expr)) this.references.get(origin.name)?.delete(origin);
+    this.mayDrift(expr, inWhere);
+  }
+
+  /** Has text in it counted, since it is read as a number sooner or later. */
+  mayDrift(expr: Expr, inWhere = false): void {
+    for (const { name } of originsOf(expr)) this.asNumbers.set(name, inWhere || this.asNumbers.get(name) === true);
   }
 
   /** The input that an expression is, if it is one of type `any`. */
@@ -109,6 +108,14 @@ export class EventScope {
     });
     return { inputs, drifting };
   }
+}
+
+/** A value of type `any` is a variable's, or is chosen from among others of that type. */
+export function originsOf(root: Expr): (Expr & { kind: 'variable' })[] {
+  const reached = new Set(root.type === 'any' ? [root] : []);
+  for (const expr of reached)
+    if (expr.kind === 'apply') for (const operand of expr.operands) if (operand.type === 'any') reached.add(operand);
+  return [...reached].filter((expr) => expr.kind === 'variable');
 }
 
 export function childrenOf(node: Expression): readonly Expression[] {

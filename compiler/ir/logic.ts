@@ -69,7 +69,11 @@ export function compare(sign: ComparisonOperator, left: Operand, right: Operand)
   const [a, b] = [toExpr(left), toExpr(right)];
   if (a.type === 'any' || b.type === 'any') {
     const as = (type: 'text' | 'number'): Expr => compare(sign, convert(a, type), convert(b, type));
-    return sign === '=' || sign === '<>' ? as('text') : coalesce(as('number'), as('text'));
+    if (sign !== '=' && sign !== '<>') return coalesce(as('number'), as('text'));
+    // A long fraction has no text, and equals only itself.
+    const js = `$0 === null || $1 === null ? null : $0 ${sign === '=' ? '===' : '!=='} $1`;
+    const operands = [convert(a, 'any'), convert(b, 'any')];
+    return coalesce(as('text'), apply({ sql: `$0 ${sign} $1`, binding: Binding.comparison, js }, 'boolean', operands));
   }
   const isText = a.type === 'text';
   let jsTest = isText ? HOLDS[sign]('compareText($0, $1)', '0') : HOLDS[sign]('$0', '$1');

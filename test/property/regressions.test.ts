@@ -1,5 +1,5 @@
 // Shrunk failures of the properties, and states that they are too small to reach.
-import { cell, NINE, RUNTIMES, times } from '../sql/file.ts';
+import { cell, NINE, rows, RUNTIMES, times } from '../sql/file.ts';
 import { filesMatch } from './support/agreement.ts';
 
 const LEAST = -(2n ** 63n);
@@ -57,4 +57,31 @@ test('the first event of a slice goes straight to its window, also in an Engine 
     { action: 'apply', steps: 1 },
   ]);
   filesMatch({ text: 'stream s { rollup 5m keep 10m  leap any }', steps }, [{ action: 'apply', steps: 4 }]);
+});
+
+describe.each(RUNTIMES)('a query through %s', (_, load) => {
+  const answer = (query, ...events) =>
+    load(
+      `precompute q = ${query}`,
+      events.map((inputs) => [NINE, ...inputs]),
+    );
+
+  test('does not count a condition that is NULL', () => {
+    const file = answer('SELECT count(x > 1) AS n FROM s WINDOW ALL', [0], [2], [null], ['n/a']);
+    expect(cell(file, 'SELECT n FROM q')).toBe(2);
+  });
+
+  test('compares two fields that hold fractions too long to have a text', () => {
+    const query = 'SELECT sum(x = y) AS same, sum(x <> y) AS other FROM s WINDOW ALL';
+    const file = answer(query, [1 / 3, 1 / 3], [1 / 3, 2 / 3], [1 / 3, 'n/a'], [1 / 3, null]);
+    expect(rows(file, 'SELECT same, other FROM q')).toEqual([[1, 2]]);
+  });
+
+  test.each(['SELECT x + 1 FROM s GROUP BY x WINDOW ALL', 'SELECT count(*) FROM s HAVING last(x) > 90 WINDOW ALL'])(
+    'counts drift in what is read as a number only after grouping: %s',
+    (query) => {
+      const file = answer(query, ['12'], ['n/a'], [3]);
+      expect(rows(file, 'SELECT * FROM _precomputing_drift')).toEqual([['s', 'x', 1, 1, 'n/a']]);
+    },
+  );
 });
