@@ -1,5 +1,5 @@
 // Which events a stream counts, and where they leave its clock.
-import { isKept, secondsOf } from './calendar.ts';
+import { isKept, outlasts, secondsOf, windowsAround } from './calendar.ts';
 import { asText, evaluate, isTrue, namesIn } from './expression.ts';
 import { LARGEST_REAL, readInput, readTime, wholeNumber } from './inputs.ts';
 import { computedOf, inputsOf, type Counted, type Field, type Input, type Stream, type Value } from './model.ts';
@@ -48,8 +48,14 @@ export class History {
 
     this.events.push({ micros, fields: fields as Map<string, Value> });
     this.moveClock(micros);
-    const kept = stream.rollups.some(({ window, keep }) => isKept(micros, window, secondsOf(keep), this.clock!));
-    return { kind: kept || stream.rollups.length === 0 ? 'counted' : 'too old' };
+    const kept = [
+      ...stream.rollups.map(({ window, keep }) => isKept(micros, window, secondsOf(keep), this.clock!)),
+      ...(stream.queries ?? []).map(
+        ({ window, keep = 'forever' }) =>
+          typeof window !== 'object' || outlasts(windowsAround(micros, window)[0].end, secondsOf(keep), this.clock!),
+      ),
+    ];
+    return { kind: kept.includes(true) || kept.length === 0 ? 'counted' : 'too old' };
   }
 
   advance(ts: Input): Verdict {

@@ -25,13 +25,19 @@ function roundingSlack(values: Numeric[], field: Field): number {
   return relative * total(values.map((value) => Math.abs(Number(value))));
 }
 
+/** Few enough binary digits add up without rounding, in any order. */
+function sumSlack(values: Numeric[], field: Field): number {
+  const isShort = (value: Numeric) => Math.abs(Number(value)) < 2 ** 30 && Number.isInteger(Number(value) * 2 ** 8);
+  return values.every(isShort) && !isLogarithm(field.expr) ? 0 : roundingSlack(values, field);
+}
+
 function sum(values: Numeric[], field: Field): Expected {
   if (values.every((value) => typeof value === 'bigint')) {
     // Whether a running sum overflows depends on its order, unless neither sign can overflow alone.
     const bySign = [values.filter((value) => value > 0), values.filter((value) => value < 0)];
     if (bySign.map(integerTotal).every(fitsInteger)) return integerTotal(values);
   }
-  return around(total(values.map(Number)), roundingSlack(values, field));
+  return around(total(values.map(Number)), sumSlack(values, field));
 }
 
 function stddev(values: Numeric[], field: Field): Expected {
@@ -52,12 +58,12 @@ function percentile(digits: string, sorted: Numeric[], field: Field, accuracy: n
   return { low: Math.max(low, least) - slack, high: Math.min(high, greatest) + slack };
 }
 
-function distinct(values: Value[]): Expected {
+function distinct(values: Value[], accuracy: number): Expected {
   const count = new Set(values).size;
-  return count < 2 ? BigInt(count) : { low: Math.max(1, 0.94 * count - 2), high: 1.06 * count };
+  return count < 2 || accuracy === 0 ? BigInt(count) : { low: Math.max(1, 0.94 * count - 2), high: 1.06 * count };
 }
 
-/** `events` are in arrival order. `accuracy` is a fraction. */
+/** `events` are in arrival order. `accuracy` is a fraction, and with 0 nothing is an estimate. */
 export function aggregate(name: string, events: Counted[], field: Field | undefined, accuracy: number): Expected {
   if (!field) return BigInt(events.length);
   const values = events
@@ -65,14 +71,14 @@ export function aggregate(name: string, events: Counted[], field: Field | undefi
     .map((event) => event.fields.get(field.name) as Numeric | null)
     .filter((value) => value !== null);
   if (name === 'count') return BigInt(values.length);
-  if (name === 'distinct') return distinct(values);
+  if (name === 'distinct') return distinct(values, accuracy);
   if (values.length === 0) return null;
   const sorted = values.toSorted(compare);
   switch (name) {
     case 'sum':
       return sum(values, field);
     case 'avg':
-      return around(total(values.map(Number)) / values.length, (2 * roundingSlack(values, field)) / values.length);
+      return around(total(values.map(Number)) / values.length, (2 * sumSlack(values, field)) / values.length);
     case 'min':
       return shown(field, sorted[0]);
     case 'max':

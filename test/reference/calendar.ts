@@ -1,5 +1,5 @@
 // Windows and periods in UTC. Instants are seconds since 1970.
-import type { Duration, Period } from './model.ts';
+import type { Duration, Hops, Period } from './model.ts';
 
 const DAY = 86_400;
 const WEEK = 7 * DAY;
@@ -38,8 +38,23 @@ export function windowAround(instant: number, window: Duration): { start: number
 export const windowStart = (micros: number, window: Duration): number =>
   windowAround(wholeSeconds(micros), window).start;
 
+export function windowsAround(micros: number, { length, step }: Hops): { start: number; end: number }[] {
+  const windows = [];
+  for (
+    let start = windowStart(micros, step);
+    start + secondsOf(length) > wholeSeconds(micros);
+    start -= secondsOf(step)
+  ) {
+    windows.push({ start, end: start + secondsOf(length) });
+  }
+  return windows;
+}
+
+export const outlasts = (end: number, keepSeconds: number, clock: number): boolean =>
+  end > wholeSeconds(clock) - keepSeconds;
+
 export const isKept = (micros: number, window: Duration, keepSeconds: number, clock: number): boolean =>
-  windowAround(wholeSeconds(micros), window).end > wholeSeconds(clock) - keepSeconds;
+  outlasts(windowAround(wholeSeconds(micros), window).end, keepSeconds, clock);
 
 export const isoText = (instant: number): string => new Date(instant * 1000).toISOString().replace('.000', '');
 

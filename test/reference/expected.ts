@@ -10,6 +10,8 @@ export interface Range {
 
 export type Expected = Value | Range;
 
+export const isRange = (cell: Expected | undefined): cell is Range => typeof cell === 'object' && cell !== null;
+
 export const around = (centre: number, slack: number): Range => ({ low: centre - slack, high: centre + slack });
 
 /** The view holds `count` of these rows, each at most once. A null count leaves the group unchecked. */
@@ -23,6 +25,8 @@ export interface ExpectedView {
   columns: string[];
   groups: Map<string, Group>;
   groupOf(row: Value[], position: number): string;
+  /** Whether the groups, and the rows of each, must come in their order here. */
+  ordered?: boolean;
 }
 
 export interface Table {
@@ -31,7 +35,7 @@ export interface Table {
 }
 
 function matches(expected: Expected, actual: Value): boolean {
-  if (expected === null || typeof expected !== 'object') return expected === actual;
+  if (!isRange(expected)) return expected === actual;
   if (actual === null || typeof actual === 'string') return false;
   return Number(actual) >= expected.low && Number(actual) <= expected.high;
 }
@@ -46,10 +50,22 @@ function describeStray(columns: string[], row: Value[], candidates: Expected[][]
   return `${wrong.join('; ')} in ${show(row)}`;
 }
 
+function differencesInOrder({ columns, groups, groupOf }: ExpectedView, rows: Value[][]): string[] {
+  const wanted = [...groups.values()].flatMap((group) => group.rows);
+  const judged = rows.filter((row, position) => groups.get(groupOf(row, position))?.count !== null);
+  const isRight = (row: Value[], position: number) => wanted[position]?.every((cell, at) => matches(cell, row[at]));
+  const stray = judged.findIndex((row, position) => !isRight(row, position));
+  return [
+    ...(judged.length === wanted.length ? [] : [`${judged.length} rows, not ${wanted.length}`]),
+    ...(stray < 0 ? [] : [`row ${stray}: ${describeStray(columns, judged[stray], wanted.slice(stray, stray + 1))}`]),
+  ];
+}
+
 /** Empty if the table is what the view should hold. */
 export function differences(view: ExpectedView, { columns, rows }: Table): string[] {
   if (show(columns) !== show(view.columns))
     return [`${view.name}: columns ${show(columns)}, not ${show(view.columns)}`];
+  if (view.ordered) return differencesInOrder(view, rows).map((difference) => `${view.name}: ${difference}`);
   const found: string[] = [];
   const unmatched = new Map([...view.groups].map(([identity, group]) => [identity, [...group.rows]]));
   const counts = new Map<string, number>();

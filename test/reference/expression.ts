@@ -1,12 +1,26 @@
 // The expression language, evaluated on the tree. Booleans are the integers 1 and 0.
-import { fitsInteger, numericText } from './inputs.ts';
-import type { Expr, Value } from './model.ts';
+import { fitsInteger, numericText, settled } from './inputs.ts';
+import type { Expr, Type, Value } from './model.ts';
+import { numberOf, readingOf, textOf, truthOf, type Reading } from './untyped.ts';
 
 type Numeric = bigint | number;
 type Present = Exclude<Value, null>;
 
 /** The language does not say what this gives, so the reference has no opinion on the whole run. */
 export class Unspecified extends Error {}
+
+export interface Place {
+  inFile: boolean;
+}
+
+interface Fields {
+  get(name: string): Value | undefined;
+}
+
+/** An `any` that meets only others of its kind. */
+class Untyped {
+  constructor(readonly value: Present) {}
+}
 
 const truth = (condition: boolean): bigint => (condition ? 1n : 0n);
 export const isTrue = (value: Value): boolean => value !== null && Number(value) !== 0;
@@ -76,6 +90,32 @@ function like(text: string, pattern: string): boolean {
 const keepingIntegers = (apply: (x: number) => number) => (x: Numeric) => (typeof x === 'bigint' ? x : apply(x));
 const ofPositive = (apply: (x: number) => number) => (x: Numeric) => (x > 0 ? apply(Number(x)) : null);
 
+/** A fraction without a text equals only itself, and has no place among texts. */
+function compareUntyped(a: Present, b: Present, asksOrder: boolean): number | null {
+  const [numberA, numberB] = [a, b].map(numberOf);
+  if (asksOrder && numberA !== null && numberB !== null) return compare(numberA, numberB);
+  const [textA, textB] = [a, b].map((value) => textOf(value, true));
+  return textA !== null && textB !== null ? compare(textA, textB) : asksOrder ? null : Number(a !== b);
+}
+
+function comparison(isMet: (sign: number) => boolean) {
+  return (a: Present | Untyped, b: Present | Untyped): Value => {
+    const asksOrder = isMet(-1) !== isMet(1);
+    const sign =
+      a instanceof Untyped ? compareUntyped(a.value, (b as Untyped).value, asksOrder) : compare(a, b as Present);
+    return sign === null ? null : truth(isMet(sign));
+  };
+}
+
+/** The first of equals. */
+function extreme(keeps: '<=' | '>=') {
+  return (...all: Value[]): Value =>
+    all.reduce((best, next) => {
+      const isKept = apply(keeps, [best, next]);
+      return isKept === null ? null : isKept ? best : next;
+    });
+}
+
 /** These give NULL if any operand is NULL. */
 const STRICT: Record<string, (...operands: never[]) => Value> = {
   '+': arithmetic((a: number, b: number) => a + b),
@@ -85,12 +125,12 @@ const STRICT: Record<string, (...operands: never[]) => Value> = {
   '%': (a: Numeric, b: Numeric) => (Number(b) === 0 ? null : remainder(a, b)),
   negate: (x: Numeric) => subtract(0n, x),
   '||': (a: Present, b: Present) => asText(a) + asText(b),
-  '=': (a, b) => truth(compare(a, b) === 0),
-  '<>': (a, b) => truth(compare(a, b) !== 0),
-  '<': (a, b) => truth(compare(a, b) < 0),
-  '<=': (a, b) => truth(compare(a, b) <= 0),
-  '>': (a, b) => truth(compare(a, b) > 0),
-  '>=': (a, b) => truth(compare(a, b) >= 0),
+  '=': comparison((sign) => sign === 0),
+  '<>': comparison((sign) => sign !== 0),
+  '<': comparison((sign) => sign < 0),
+  '<=': comparison((sign) => sign <= 0),
+  '>': comparison((sign) => sign > 0),
+  '>=': comparison((sign) => sign >= 0),
   not: (x) => truth(!isTrue(x)),
   like: (text, pattern) => truth(like(text, pattern)),
   'cast text': asText,
@@ -105,15 +145,15 @@ const STRICT: Record<string, (...operands: never[]) => Value> = {
   ln: ofPositive(Math.log),
   log10: ofPositive(Math.log10),
   log2: ofPositive(Math.log2),
-  least: (...all: Present[]) => all.toSorted(compare)[0],
-  greatest: (...all: Present[]) => all.toSorted(compare).at(-1)!,
+  least: extreme('<='),
+  greatest: extreme('>='),
   lower,
   upper: (text: string) => text.replace(/[a-z]/g, (letter) => letter.toUpperCase()),
   length: (text: string) => BigInt([...text].length),
   trim: (text: string, letters?: string) => trimEnd(trimStart(text, letters), letters),
   ltrim: trimStart,
   rtrim: trimEnd,
-  substr: substring,
+  substr: (text: string, ...range: Numeric[]) => substring(text, ...(range.map(asInteger) as [bigint, bigint?])),
   instr: (text: string, part: string) =>
     text.includes(part) ? BigInt([...text.slice(0, text.indexOf(part))].length + 1) : 0n,
 };
@@ -154,11 +194,26 @@ function apply(operator: string, operands: Value[]): Value {
   return Number.isNaN(result) ? null : result;
 }
 
-export function evaluate(expr: Expr, fields: ReadonlyMap<string, Value | undefined>): Value {
+function read(value: Value, type: Type, reading: Reading, { inFile }: Place): Value | Untyped {
+  if (value === null) return null;
+  if (reading === 'text' && ['any', 'number', 'real'].includes(type)) return textOf(value, inFile);
+  if (type !== 'any') return value;
+  return reading === 'number' ? numberOf(value) : reading === 'condition' ? truthOf(value) : new Untyped(value);
+}
+
+export const holds = (condition: Expr, fields: Fields, place: Place): boolean =>
+  isTrue(read(evaluate(condition, fields, place), condition.type, 'condition', place) as Value);
+
+export function evaluate(expr: Expr, fields: Fields, place: Place = { inFile: true }): Value {
   if (expr.kind === 'literal') return expr.value;
   if (expr.kind === 'field') return fields.get(expr.name) ?? null;
-  const operands = expr.operands.map((operand) => evaluate(operand, fields));
-  const result = apply(expr.operator, operands);
+  const operands = expr.operands.map((operand, at) => {
+    const value = read(evaluate(operand, fields, place), operand.type, readingOf(expr, at), place);
+    return expr.type === 'number' ? settled(value) : value;
+  });
+  const result: Value | Untyped = apply(expr.operator, operands as Value[]) as Value | Untyped;
+  if (result instanceof Untyped) return result.value;
+  if (expr.type === 'number') return settled(result);
   return expr.type === 'real' && result !== null ? Number(result) : result;
 }
 

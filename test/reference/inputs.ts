@@ -1,5 +1,5 @@
 // What a bound value means as a time, a number or text. Each reader gives undefined for an unusable one.
-import type { FieldType, Input, Value } from './model.ts';
+import type { Field, Input, Value } from './model.ts';
 
 export const LARGEST_REAL = 1e120;
 
@@ -16,10 +16,15 @@ export function wholeNumber(value: bigint | number): bigint | undefined {
   return Number.isInteger(value) && Math.abs(value) < 2 ** 63 ? BigInt(value) : undefined;
 }
 
-export function readInput(input: Input, type: FieldType): Value | undefined {
+/** A number that is whole and fits is an integer. */
+export const settled = <Other>(value: Other | number): Other | number | bigint =>
+  typeof value === 'number' && Number.isInteger(value) && fitsInteger(BigInt(value)) ? BigInt(value) : value;
+
+export function readInput(input: Input, type: Field['type']): Value | undefined {
   if (input === null) return null;
   if (typeof input === 'object') return undefined;
-  if (type === 'text') {
+  if (type === 'any' && typeof input !== 'string') return settled(input);
+  if (type === 'text' || type === 'any') {
     if (typeof input === 'string') return input.includes('\0') ? undefined : input;
     return wholeNumber(input)?.toString();
   }

@@ -7,11 +7,13 @@ export type Value = null | bigint | number | string;
 export type Input = Value | Uint8Array;
 
 export type FieldType = 'text' | 'integer' | 'real';
-export type Type = FieldType | 'boolean';
+/** An `any` is text or a number, as it came. A `number` is an integer whenever it is whole and fits, else a real. */
+export type Type = FieldType | 'boolean' | 'any' | 'number';
 
 export type Expr =
   | { kind: 'literal'; type: Type; value: Value }
-  | { kind: 'field'; type: Type; name: string }
+  /** A `spelling` is how a query writes it, if not as its name. */
+  | { kind: 'field'; type: Type; name: string; spelling?: string }
   | { kind: 'operation'; type: Type; operator: string; operands: Expr[] };
 
 /** As written in a policy: `90s`, `1w`, `1mo`. */
@@ -20,7 +22,7 @@ export type Duration = string;
 export interface Field {
   name: string;
   role: 'key' | 'value' | 'field';
-  type: FieldType;
+  type: FieldType | 'any';
   optional?: boolean;
   /** Makes a key computed, and a value a derive. */
   expr?: Expr;
@@ -60,8 +62,55 @@ export interface Answer {
   per?: Period;
 }
 
+export interface Term {
+  name: string;
+  expr: Expr;
+  spelling?: string;
+}
+
+export interface Call {
+  name: string;
+  /** `distinct` is count(DISTINCT ...). */
+  aggregate: string;
+  type: Type;
+  operand?: Expr;
+  filter?: Expr;
+}
+
+export interface Item extends Term {
+  isAliased: boolean;
+}
+
+export interface Sort extends Omit<Term, 'name'> {
+  descending: boolean;
+}
+
+export interface Hops {
+  length: Duration;
+  step: Duration;
+}
+
+/** Where there are keys or calls, the items, HAVING and ORDER BY read those by their names, and not the event's fields. */
+export interface Query {
+  name: string;
+  sourceAlias?: string;
+  distinct: boolean;
+  items: Item[];
+  where?: Expr;
+  keys: Term[];
+  calls: Call[];
+  having?: Expr;
+  window?: Hops | 'all';
+  keep?: Duration;
+  orderBy: Sort[];
+  limit?: number;
+  offset?: number;
+}
+
 export interface Stream {
   name: string;
+  /** Declared only by its queries. */
+  isImplied?: boolean;
   where?: Expr;
   /** In declared order. */
   fields: Field[];
@@ -73,6 +122,7 @@ export interface Stream {
   future?: Duration | 'any';
   leap?: Duration | 'any';
   answers: Answer[];
+  queries?: Query[];
 }
 
 export type Policy = Stream[];

@@ -3,7 +3,7 @@
 import { History, type Verdict } from './admission.ts';
 import { differences, type ExpectedView, type Table } from './expected.ts';
 import type { Policy, Step } from './model.ts';
-import { viewsOf } from './views.ts';
+import { driftView, viewsOf } from './views.ts';
 
 export class Reference {
   readonly histories: History[];
@@ -17,7 +17,8 @@ export class Reference {
   }
 
   views(): ExpectedView[] {
-    return this.histories.flatMap(viewsOf);
+    const hasQueries = this.histories.some(({ stream }) => stream.queries);
+    return [...this.histories.flatMap(viewsOf), ...(hasQueries ? [driftView(this.histories)] : [])];
   }
 
   /** Empty if every view that `read` gives is right. */

@@ -2,11 +2,23 @@
 import type { History } from './admission.ts';
 import { aggregate, shown } from './aggregates.ts';
 import { judge, type Judgements } from './anomalies.ts';
-import { isKept, isoText, periodText, secondsOf, windowAround, windowStart } from './calendar.ts';
+import { isKept, isoText, outlasts, periodText, secondsOf, windowAround, windowStart } from './calendar.ts';
 import { around, type Expected, type ExpectedView, type Group } from './expected.ts';
 import { evaluate, isTrue } from './expression.ts';
 import { computedOf, groupBy, identityOf, inputsOf, keyOf, keysOf, valuesOf } from './model.ts';
-import type { Allowance, AnomalyRule, Answer, Counted, Duration, Field, Rollup, Stream, Value } from './model.ts';
+import type {
+  Allowance,
+  AnomalyRule,
+  Answer,
+  Counted,
+  Duration,
+  Field,
+  Query,
+  Rollup,
+  Stream,
+  Value,
+} from './model.ts';
+import { driftOf, queryView } from './query.ts';
 
 const SUMMARIES = ['sum', 'avg', 'min', 'max', 'first', 'last', 'stddev'];
 const PERCENTILES = ['p50', 'p90', 'p95', 'p99'];
@@ -148,6 +160,18 @@ function anomalyView(history: History, judgements: Judgements[]): ExpectedView {
   };
 }
 
+function keptQueryView({ stream, events, clock }: History, query: Query): ExpectedView {
+  const counts = (_: Counted, end: number) => outlasts(end, secondsOf(query.keep ?? 'forever'), clock!);
+  return queryView(query, events, { inFile: true, accuracy: accuracyOf(stream), counts });
+}
+
+export function driftView(histories: History[]): ExpectedView {
+  const rows = histories.flatMap(({ stream, events }) =>
+    driftOf(stream.queries ?? [], events, { inFile: true }).map((row) => [stream.name, ...row]),
+  );
+  return keyedView('_precomputing_drift', ['stream', 'path', 'converted', 'rejected', 'first_rejected'], 2, rows);
+}
+
 export function viewsOf(history: History): ExpectedView[] {
   const { stream, events, clock } = history;
   const judgements = stream.anomalies.map((rule) => judge(stream, rule, events));
@@ -156,6 +180,7 @@ export function viewsOf(history: History): ExpectedView[] {
     keyedView(`${stream.name}_clock`, ['ts'], 0, [[clock === null ? null : seconds(clock)]]),
     ...stream.rollups.map((rollup) => rollupView(history, rollup, judgements)),
     ...stream.answers.map((answer) => answerView(history, answer)),
+    ...(stream.queries ?? []).map((query) => keptQueryView(history, query)),
     ...(stream.samples ? [sampleView(history, stream.samples)] : []),
     ...(judgements.length > 0 ? [anomalyView(history, judgements)] : []),
   ];

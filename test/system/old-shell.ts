@@ -52,7 +52,7 @@ function decoded(cell: string): Value {
   return type === 'real' ? bytes.readDoubleBE() : type === 'integer' ? BigInt(bytes.toString()) : bytes.toString();
 }
 
-export function readViews(path: string, { views }: Compiled): Map<string, Table> {
+export function readViews(path: string, views: { name: string; columns: string[] }[]): Map<string, Table> {
   const queries = views.map(
     ({ name, columns }, index) =>
       `SELECT ${index}, ${columns.map(quote).map(encoded).join(', ')} FROM ${quote(name)};\n`,

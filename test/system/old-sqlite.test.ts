@@ -5,10 +5,12 @@ import { compile } from '../../compiler/index.ts';
 import { oneOf } from '../property/generate/choices.ts';
 import { nearTimes } from '../property/generate/inputs.ts';
 import { expressionPolicies, policies } from '../property/generate/policies.ts';
+import { declaredQueries, untypedQueries } from '../property/generate/queries.ts';
 import { scenarios } from '../property/generate/scenarios.ts';
 import { assertNone, follow } from '../property/support/agreement.ts';
 import { check, SEED } from '../property/support/check.ts';
 import { connect, inFolder, storedDifferences, storedRows } from '../property/support/database.ts';
+import { asCompiled } from '../property/support/implied.ts';
 import { OpenEngine, Triggers } from '../property/support/runtimes.ts';
 import { Reference } from '../reference/reference.ts';
 import { mustRun, readViews, runScript, takeSteps } from './old-shell.ts';
@@ -74,8 +76,9 @@ function matchesReference({ policy, text, steps }) {
     const path = join(folder, 'old.db');
     mustRun(path, compiled.sql);
     const taken = takeSteps(path, compiled, steps);
-    const views = readViews(path, compiled);
-    follow(new Reference(policy), taken, (view) => views.get(view));
+    const reference = new Reference(policy);
+    const views = readViews(path, reference.views());
+    follow(reference, taken, (view) => views.get(view));
   });
 }
 
@@ -115,6 +118,24 @@ describe('the triggers on SQLite 3.35', () => {
       inputs: [`key${at % 3}`, (at % 701 === 700 ? 9000 : 100) + Math.sin(at), BigInt(200 + (at % 400))],
     }));
     matchesEngine({ text, steps }, [oldTakes]);
+  });
+});
+
+describe.each([
+  ['a declared stream', declaredQueries],
+  ['a stream that nobody declared', untypedQueries],
+])('on SQLite 3.35, queries over %s', (_, queries) => {
+  test('give the views of the reference', () => {
+    check(
+      40,
+      fc.property(scenarios(queries(), 60), (scenario) => matchesReference(asCompiled(scenario))),
+    );
+  });
+
+  test('store the same bits as the Engine, also with handovers', () => {
+    const takers = oneOf([oldTakes], [oldTakes, currentTakes], [currentTakes, oldTakes]);
+    const matches = (scenario, ...rest) => matchesEngine(asCompiled(scenario), ...rest);
+    check(30, fc.property(scenarios(queries({ logarithms: true }), 60), takers, oneOf(50, 23), matches));
   });
 });
 

@@ -26,14 +26,20 @@ export const shape = fc.oneof(
   { arbitrary: deep, weight: 1 },
 );
 
+export type Reference = Omit<Extract<Expr, { kind: 'field' }>, 'kind'>;
+
 export interface Scope {
-  fields: { name: string; type: Type }[];
+  fields: Reference[];
+  /** Whether a real may become text. */
+  printsReals?: boolean;
+  /** Keeps TRUE and FALSE out. Whether a field drifts in a branch that is never taken is left open. */
+  undecided?: boolean;
   /** Whether logarithms may feed other operators, which magnify their last bit beyond what a reference can judge. */
   logarithms: boolean;
 }
 
-/** `digits` is a small literal. `null` is the literal NULL. */
-type Operand = Type | 'digits' | 'null';
+/** `digits` is a small literal, and `places` one that is not negative. `null` is the literal NULL. */
+type Operand = Type | 'digits' | 'places' | 'null';
 type Form = [operator: string, ...operands: Operand[]];
 
 const each = (operators: string, ...operands: Operand[]): Form[] =>
@@ -60,6 +66,8 @@ const comparing = (a: Type, b: Type): Form[] => [
 const LOGARITHMS: Form[] = [...each('ln,log10,log2', 'real'), ...each('ln,log10,log2', 'integer')];
 
 const FORMS: Record<Type, Form[]> = {
+  any: [],
+  number: [],
   integer: [
     ...each('+,-,*,%,+,-,*,least,greatest', 'integer', 'integer'),
     ...each('+,*', 'boolean', 'integer'),
@@ -103,7 +111,55 @@ const FORMS: Record<Type, Form[]> = {
   ],
 };
 
-const LITERALS: Record<Type, Value[]> = {
+/** For where a name in scope has one of the types `any` and `number`. */
+const untypedForms = (x: 'any' | 'number'): Record<Type, Form[]> => ({
+  any: [],
+  number: [
+    ...[...each('+,-,*,%', x, 'integer'), ...each('+,-,*,%', 'number', x), ...each('+,-,*', x, x)],
+    ...[...each('least,greatest,coalesce,nullif', x, 'integer'), ['iif', 'boolean', 'integer', x] as Form],
+    ...[...each('negate,abs,floor,ceil,round', x), ['round', x, 'places'] as Form],
+  ],
+  integer: [...each('cast integer,sign,length', x), ['instr', x, 'text']],
+  real: [...each('/', x, x), ...each('/,+,*,%,coalesce,least', x, 'real'), ...each('sqrt,cast real', x)],
+  text: [...each('||', x, 'text'), ...each('||', x, x), ...each('cast text,upper', x), ['substr', x, 'digits', x]],
+  boolean: [...comparing(x, x), ...comparing(x, 'integer'), ...comparing('real', x), ['not', x], ['like', x, 'text']],
+});
+
+const ONLY_ANY: Record<Type, Form[]> = {
+  any: [
+    ...each('coalesce,ifnull,nullif,least,greatest', 'any', 'any'),
+    ['coalesce', 'any', 'null', 'any'],
+    ['iif', 'any', 'any', 'any'],
+    ['case', 'boolean', 'any'],
+    ['case of', 'any', 'any', 'any', 'any'],
+    ['case of', 'any', 'text', 'any'],
+  ],
+  number: [['case of', 'any', 'integer', 'any', 'number']],
+  integer: [['iif', 'any', 'integer', 'integer']],
+  real: [],
+  text: [...each('coalesce,nullif,greatest', 'any', 'text'), ['iif', 'boolean', 'text', 'any']],
+  boolean: [
+    ...comparing('any', 'text'),
+    ...each('=,<>,and,or,coalesce', 'any', 'boolean'),
+    ...each('=,or', 'boolean', 'any'),
+  ],
+};
+
+const has = (scope: Scope, type: Type): boolean => scope.fields.some((field) => field.type === type);
+
+const UNTYPED_FORMS = { any: untypedForms('any'), number: untypedForms('number') };
+
+function formsOf(type: Type, scope: Scope): Form[] {
+  const ofAny = has(scope, 'any') ? [...UNTYPED_FORMS.any[type], ...ONLY_ANY[type]] : [];
+  return [
+    ...[...ofAny, ...ofAny, ...(has(scope, 'any') || has(scope, 'number') ? UNTYPED_FORMS.number[type] : [])],
+    ...FORMS[type],
+    ...(type === 'real' && scope.logarithms ? LOGARITHMS : []),
+    ...(type === 'text' && scope.printsReals ? each('cast text,lower', 'real') : []),
+  ];
+}
+
+const LITERALS: Partial<Record<Type, Value[]>> = {
   integer: [...INTEGERS.slice(0, 10), ...INTEGERS],
   real: [...REALS.slice(0, 12), ...REALS],
   text: [...TEXTS, '%a%', '_b', '%😀_', '__'],
@@ -114,20 +170,26 @@ const LITERALS: Record<Type, Value[]> = {
 const next = (drawn: number, salt: number): number => Math.floor((drawn * (7919 + 104_729 * salt)) / 97) % 99_991;
 
 function atom(type: Type, drawn: number, scope: Scope): Expr {
-  if (type === 'boolean' && drawn % 8 !== 7 && scope.fields.length > 0) {
+  if (type === 'boolean' && (drawn % 8 !== 7 || scope.undecided) && scope.fields.length > 0) {
     const field = pick(scope.fields, next(drawn, 1));
-    const operands = [{ kind: 'field', ...field } as const, atom(field.type, next(drawn, 2), { ...scope, fields: [] })];
+    const beside = { any: pick<Type>(['integer', 'text'], next(drawn, 3)), number: 'integer' }[field.type as string];
+    const literal = atom((beside as Type) ?? field.type, next(drawn, 2), { ...scope, fields: [] });
+    const operands = [{ kind: 'field', ...field } as const, literal];
     return { kind: 'operation', type, operator: pick(['<>', '>', '<='], drawn), operands };
   }
   const fields = scope.fields.filter((field) => field.type === type);
-  if (fields.length > 0 && drawn % 3 !== 2) return { kind: 'field', type, name: pick(fields, next(drawn, 1)).name };
-  return { kind: 'literal', type, value: pick(LITERALS[type], next(drawn, 1)) };
+  const literals = LITERALS[type];
+  if (fields.length > 0 && (drawn % 3 !== 2 || !literals)) return { kind: 'field', ...pick(fields, next(drawn, 1)) };
+  if (!literals) return { kind: 'operation', type, operator: 'abs', operands: [atom('any', drawn, scope)] };
+  return { kind: 'literal', type, value: pick(literals, next(drawn, 1)) };
 }
 
-function fill(type: Type, [operator, ...wanted]: Form, { choice: drawn, parts }: Shape, scope: Scope): Expr {
+function fill(type: Type, [operator, ...wanted]: Form, { choice: drawn, parts }: Shape, outer: Scope): Expr {
+  const scope = type === 'any' ? { ...outer, undecided: true } : outer;
   const operands = wanted.map((operand, index): Expr => {
     const own = next(drawn, index + 1);
     if (operand === 'null') return { kind: 'literal', type, value: null };
+    if (operand === 'places') return { kind: 'literal', type: 'integer', value: BigInt(own % 3) };
     if (operand === 'digits') return { kind: 'literal', type: 'integer', value: pick([1n, 0n, 2n, 3n, -1n, -2n], own) };
     const part = parts[(index + next(drawn, 0)) % wanted.length];
     return part ? expressionOf(operand, part, scope) : atom(operand, own, scope);
@@ -137,8 +199,7 @@ function fill(type: Type, [operator, ...wanted]: Form, { choice: drawn, parts }:
 
 export function expressionOf(type: Type, from: Shape, scope: Scope): Expr {
   if (from.parts.length === 0) return atom(type, from.choice, scope);
-  const forms = type === 'real' && scope.logarithms ? [...FORMS.real, ...LOGARITHMS] : FORMS[type];
-  return fill(type, pick(forms, from.choice), from, scope);
+  return fill(type, pick(formsOf(type, scope), from.choice), from, scope);
 }
 
 export const logarithmOf = (from: Shape, scope: Scope): Expr =>

@@ -5,7 +5,7 @@ import type { Answer, Expr, Field, Policy, Rollup, Stream } from '../../referenc
 import { choice, oneOf, pick, sometimes, subset, upTo, type Drawn } from './choices.ts';
 import { expressionOf, logarithmOf, shape, type Scope } from './expressions.ts';
 
-const AWKWARD_NAMES = [
+export const AWKWARD_NAMES = [
   ...['order', 'group', 'select', 'table', 'index', 'values', 'end', 'null', 'new', 'old', 'excluded', 'Mixed'],
   ...['class', 'function', 'this', 'constructor', 'toString', 'undefined', 'length', 'arguments', 'Math', 'eval'],
   ...['my name', "it's", 'say "hi"', 'back`tick', 'a.b', '[x]', '*/ --', '${x}', 'back\\slash', '?1', '1st', 'a;b'],
@@ -18,7 +18,7 @@ const NON_KEY_NAMES = [...FIELD_NAMES, 'value', 'n', 'w', 'period'];
 const SHORT_WINDOWS = ['1m', '1s', '10s', '7s', '90s', '5m', '1h'];
 const LONG_WINDOWS = ['1d', '5h', '3d', '1w', '14d', '1mo', '1mo', '1y'];
 const WINDOWS = [...SHORT_WINDOWS, ...SHORT_WINDOWS, ...LONG_WINDOWS];
-const AGGREGATES = [
+export const AGGREGATES = [
   ...['count', 'sum', 'avg', 'min', 'max', 'first', 'last', 'stddev', 'distinct'],
   ...['sum', 'first', 'last', 'p50', 'p99', 'p999', 'p5', 'p100'],
 ];
@@ -92,7 +92,7 @@ const streamDraft = fc.record({
 type StreamDraft = Drawn<typeof streamDraft>;
 
 /** Hands out each name once: half of them awkward, or from `names`, and the others numbered. */
-function namer(names?: string[]): (prefix: string, awkward: string[], drawn: number) => string {
+export function namer(names?: string[]): (prefix: string, awkward: string[], drawn: number) => string {
   const used = new Set<string>();
   return (prefix, awkward, drawn) => {
     const wanted = drawn < 50_000 ? undefined : pick(names ?? awkward, drawn);
@@ -102,7 +102,7 @@ function namer(names?: string[]): (prefix: string, awkward: string[], drawn: num
   };
 }
 
-function scopeOf(fields: Field[], logarithms: boolean): Scope {
+export function scopeOf(fields: Field[], logarithms: boolean): Scope {
   const readable = fields.filter((field) => logarithms || !isLogarithm(field.expr));
   return { logarithms, fields: [...readable.map(({ name, type }) => ({ name, type })), { name: 'ts', type: 'real' }] };
 }

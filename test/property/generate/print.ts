@@ -1,5 +1,15 @@
 // Writes the reference's model as policy text.
-import type { Allowance, AnomalyRule, Answer, Expr, Field, Policy, Stream } from '../../reference/model.ts';
+import type {
+  Allowance,
+  AnomalyRule,
+  Answer,
+  Call,
+  Expr,
+  Field,
+  Policy,
+  Query,
+  Stream,
+} from '../../reference/model.ts';
 
 const EXPRESSION_WORDS = /^(and|or|not|is|in|between|like|null|true|false|case|when|then|else|end|cast|as)$/i;
 
@@ -33,7 +43,7 @@ function test(operator: string, operands: Expr[], not: string): string {
 }
 
 function withPrecedence(expr: Expr): [string, number] {
-  if (expr.kind === 'field') return [name(expr.name), PRIMARY];
+  if (expr.kind === 'field') return [expr.spelling ?? name(expr.name), PRIMARY];
   if (expr.kind === 'literal') return [literal(expr), literal(expr).startsWith('-') ? SIGNED : PRIMARY];
   const { operator, operands } = expr;
   const [first, second] = operands;
@@ -56,6 +66,15 @@ function withPrecedence(expr: Expr): [string, number] {
 function expression(expr: Expr, atLeast = OR): string {
   const [text, level] = withPrecedence(expr);
   return level < atLeast ? `(${text})` : text;
+}
+
+export const printName = name;
+export const printOperand = (expr: Expr): string => expression(expr, PRIMARY);
+
+export function printCall({ aggregate, operand, filter }: Call): string {
+  const value = operand ? expression(operand) : '*';
+  const call = aggregate === 'distinct' ? `count(DISTINCT ${value})` : `${aggregate}(${value})`;
+  return filter ? `${call} FILTER (WHERE ${expression(filter)})` : call;
 }
 
 type Part = string | false | undefined;
@@ -86,7 +105,30 @@ function answer(stream: Stream, { name: text, aggregate, field, where, by, per }
   );
 }
 
+function windowOf({ window }: Query): string | undefined {
+  if (typeof window !== 'object') return window?.toUpperCase();
+  return window.length === window.step ? `TUMBLING ${window.length}` : `HOPPING ${window.length} EVERY ${window.step}`;
+}
+
+export function printQuery(query: Query, source = 'stream'): string {
+  const { items, where, keys, having, orderBy } = query;
+  const written = ({ spelling, expr }: { spelling?: string; expr: Expr }) => spelling ?? expression(expr);
+  const columns = items.map((item) => words(written(item), item.isAliased && `AS ${name(item.name)}`));
+  return words(
+    ...['SELECT', query.distinct && 'DISTINCT', columns.join(', '), 'FROM', name(source)],
+    ...[clause('AS', query.sourceAlias), clause('WHERE', where && expression(where))],
+    ...[clause('GROUP BY', keys.map(written).join(', ')), clause('HAVING', having && expression(having))],
+    ...[clause('WINDOW', windowOf(query)), clause('keep', query.keep)],
+    clause('ORDER BY', orderBy.map((sort) => words(written(sort), sort.descending && 'DESC')).join(', ')),
+    ...[clause('LIMIT', query.limit), clause('OFFSET', query.offset)],
+  );
+}
+
 function stream(given: Stream): string {
+  const queries = (given.queries ?? []).map(
+    (each) => `precompute ${name(each.name)} = ${printQuery(each, given.name)};`,
+  );
+  if (given.isImplied) return queries.join('\n');
   const lines = [
     ...given.fields.filter(({ implicit }) => !implicit).map(field),
     clause('raw keep', given.raw),
@@ -104,6 +146,7 @@ function stream(given: Stream): string {
     ...lines.filter(Boolean).map((line) => `  ${line}`),
     '}',
     ...given.answers.map((each) => answer(given, each)),
+    ...queries,
   ].join('\n');
 }
 

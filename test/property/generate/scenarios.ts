@@ -5,7 +5,7 @@ import { isoText, wholeSeconds } from '../../reference/calendar.ts';
 import { inputsOf, type Field, type Input, type Policy, type Step } from '../../reference/model.ts';
 import { choice, oneOf, pick, upTo, type Drawn } from './choices.ts';
 import { printPolicy } from './print.ts';
-import { CONVERTED, INTEGERS, REALS, TEXTS, UNUSABLE } from './values.ts';
+import { CONVERTED, DRIFTING, INTEGERS, REALS, TEXTS, UNTYPED, UNUSABLE } from './values.ts';
 
 export interface Scenario {
   policy: Policy;
@@ -68,7 +68,19 @@ function timeAs(form: number, time: number): Input {
   return pick(forms, form);
 }
 
+function untypedInput(role: Field['role'], drawn: number, temper: Temper): Input {
+  const [percent, rest] = [drawn % 100, Math.floor(drawn / 100)];
+  if (percent >= 88) return null;
+  if (percent > 0 && percent <= temper.wildPercent)
+    return pick(UNTYPED, role === 'key' ? (rest % 12) * 37 + temper.pace : rest);
+  if (role === 'field') return pick(['true', 'false', 'true', ...(temper.keys > 2 ? DRIFTING : [])], rest);
+  if (role === 'key') return pick(['a', 200n, 'b', '200', 1.5, '012', 12n, -3n], rest % temper.keys);
+  if (percent >= 75) return pick(DRIFTING, rest);
+  return rest % 3 === 2 ? (rest % 97) / (temper.fractions ? 10 : 8) : BigInt(rest % 23);
+}
+
 function inputFor({ role, type, optional }: Field, drawn: number, temper: Temper): Input {
+  if (type === 'any') return untypedInput(role, drawn, temper);
   const [percent, rest] = [drawn % 100, Math.floor(drawn / 100)];
   if (percent >= 100 - temper.unusablePercent) return pick([...UNUSABLE[type], null, ''], rest);
   if (percent >= 85 && (optional || role !== 'value')) return type !== 'text' && rest % 4 === 3 ? '' : null;
@@ -81,7 +93,7 @@ function inputFor({ role, type, optional }: Field, drawn: number, temper: Temper
   if (percent > 0 && percent <= temper.wildPercent) return pick(wild, rest);
   if (type === 'text') return pick(TEXTS.slice(0, 5), rest);
   const size = rest % 16 === 15 ? 10 * rest : rest % 16 === 14 ? -(rest % 7) : 1 + (rest % 23);
-  return type === 'integer' ? BigInt(size) : size + (rest % 10) / 10;
+  return type === 'integer' ? BigInt(size) : size + (rest % 10) / (temper.fractions ? 10 : 8);
 }
 
 function stepsOf(policy: Policy, temper: Temper, drafts: StepDraft[]): Step[] {
@@ -121,7 +133,7 @@ function stepsOf(policy: Policy, temper: Temper, drafts: StepDraft[]): Step[] {
 
 const SHOWN_STEPS = 120;
 
-function scenarioOf(policy: Policy, steps: Step[]): Scenario {
+export function scenarioOf(policy: Policy, steps: Step[]): Scenario {
   const text = printPolicy(policy);
   const lines = () => steps.slice(0, SHOWN_STEPS).map((step) => inspect(step, { breakLength: Infinity }));
   return {

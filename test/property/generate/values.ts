@@ -28,6 +28,14 @@ export const CONVERTED: Record<FieldType, Input[]> = {
   real: [3n, -0, '12.5', '12.5%', '-0.25', '.5', '5.', '1e3', ' 2 ', '-0', MAX, 2n ** 53n + 1n],
 };
 
+/** What a field without a type holds besides its usual values. `true`, `false` and `[1]` are JSON where they can be. */
+export const DRIFTING: Input[] = ['n/a', '7', '12.5%', 'true', '', 'false', '2.50', '[1]', 0n, 0.25];
+
+export const UNTYPED: Input[] = [
+  ...[...DRIFTING, ...TEXTS, ...INTEGERS, ...REALS.filter((x) => x !== -(2 ** 63)), ...Object.values(CONVERTED).flat()],
+  ...['200', '1', '0', '-', '1e999', '0x10', 'a,b', 'TRUE', 0.0001, 0.00005, 123456.654321, 1e9 + 0.5, 0.1 + 0.2],
+];
+
 const BLOB = Buffer.from('12');
 
 export const UNUSABLE: Record<FieldType | 'time', Input[]> = {

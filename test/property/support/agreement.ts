@@ -45,7 +45,10 @@ export function triggersMatchReference({ policy, text, steps }: Scenario, readEv
   try {
     const triggers = new Triggers(connection.exec(compiled.sql), compiled);
     const views = connection.prepare(`SELECT name FROM sqlite_master WHERE type = 'view' AND name NOT GLOB '_*'`);
-    const expected = reference.views().map(({ name }) => name);
+    const expected = reference
+      .views()
+      .map(({ name }) => name)
+      .filter((name) => !name.startsWith('_'));
     assert.deepEqual([...views.pluck().all()].sort(), expected.sort());
     const read = (view: string) => readTable(connection, view);
     follow(reference, [], read);
