@@ -29,6 +29,8 @@ export interface Hooks {
 /** The variable that holds an event's time, in microseconds. */
 export const TIME = 'ts';
 export const TIME_IN_SECONDS = divide(variable(TIME, 'whole'), MICROS);
+/** For where an event needs no time. */
+export const OPTIONAL_TIME_IN_SECONDS = divide(variable(TIME, 'whole', true), MICROS);
 
 const ARITHMETIC: Record<Exclude<ArithmeticOperator, '+'>, (a: Expr, b: Expr) => Expr> = {
   '-': subtract,
@@ -126,12 +128,13 @@ export class ExpressionChecker {
   /** Values that meet each other: all text, or all numbers. One that may be either is what the others are. */
   private alike(nodes: readonly Expression[]): Expr[] {
     const written = nodes.map((node) => this.any(node));
-    const all = written.includes(TIME_IN_SECONDS) ? written.map(asTime) : written;
+    const meetsTime = written.includes(TIME_IN_SECONDS) || written.includes(OPTIONAL_TIME_IN_SECONDS);
+    const all = meetsTime ? written.map(asTime) : written;
     const typed = all.filter((expr) => !isLiteral(expr, null) && expr.type !== 'any');
     if (typed.length === 0 && all.some(({ type }) => type === 'any')) return all.map((expr) => convert(expr, 'any'));
     const isText = typed[0]?.type === 'text';
     const odd = typed.find((expr) => (expr.type === 'text') !== isText);
-    if (odd?.kind === 'literal' && odd.type === 'text' && written.includes(TIME_IN_SECONDS))
+    if (odd?.kind === 'literal' && odd.type === 'text' && meetsTime)
       throw new Mistake('this is not a time', nodes[all.indexOf(odd)].span, "for example: '2025-06-01T09:00:00Z'");
     if (odd) {
       const hint = isText

@@ -6,7 +6,7 @@ import { type Expr, isLiteral } from '../ir/expr.ts';
 import type { Hops, Item, Query } from '../query.ts';
 import { FIRST_MONDAY, greatestCommonDivisor, WEEK } from '../rules/grid.ts';
 import { positiveSeconds, wholeNumber } from './amounts.ts';
-import type { ExpressionChecker } from './expression.ts';
+import { type ExpressionChecker, OPTIONAL_TIME_IN_SECONDS, TIME_IN_SECONDS } from './expression.ts';
 import { Groups, hasAggregate, sameExpression } from './groups.ts';
 import { folded, Namespace, pathText } from './names.ts';
 import { EventScope, type Source } from './source.ts';
@@ -52,7 +52,8 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
   const isGrouped = select.groupBy.length > 0 || having !== null || shown.some((node) => node && hasAggregate(node));
   checkShape(select, isGrouped, options);
 
-  const events = new EventScope(source, select.source, { hasTime: isGrouped, printsReals: !options.inFile });
+  const time = options.inFile || window?.length ? TIME_IN_SECONDS : OPTIONAL_TIME_IN_SECONDS;
+  const events = new EventScope(source, select.source, { time: isGrouped ? time : undefined, printsReals: !options.inFile });
   const where = select.where && events.checker(undefined, true).condition(select.where);
   const groupBy = select.groupBy.map((node) => keyMeant(select, node));
   const groups = isGrouped ? new Groups(events, groupBy, options.accuracy) : undefined;

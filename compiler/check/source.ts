@@ -4,7 +4,7 @@ import type { Expression, Path, Select, Span } from '../../grammar/syntax.ts';
 import { type Expr, variable } from '../ir/expr.ts';
 import type { InputField } from '../policy.ts';
 import type { Item, Query } from '../query.ts';
-import { ExpressionChecker, type Hooks, TIME, TIME_IN_SECONDS } from './expression.ts';
+import { ExpressionChecker, type Hooks, TIME } from './expression.ts';
 import { declared, folded, pathText } from './names.ts';
 
 const MAX_PATHS = 500;
@@ -44,7 +44,8 @@ export class EventScope {
   constructor(
     private readonly source: Source,
     private readonly from: Select['source'],
-    private readonly options: { readonly hasTime: boolean; readonly printsReals: boolean },
+    /** Without a `time`, `ts` is a field like any other. */
+    private readonly options: { readonly time: Expr | undefined; readonly printsReals: boolean },
   ) {}
 
   get printsReals(): boolean {
@@ -69,7 +70,7 @@ export class EventScope {
 
   private reference(qualified: Path, span: Span, nesting: number): Expr {
     const path = this.unqualified(qualified);
-    if (this.options.hasTime && folded(pathText(path)) === TIME) return TIME_IN_SECONDS;
+    if (this.options.time && folded(pathText(path)) === TIME) return this.options.time;
     const expr = this.source.reference(path, span, nesting);
     if (expr.kind === 'variable' && expr.type === 'any')
       this.references.set(expr.name, (this.references.get(expr.name) ?? new Set<Expr>()).add(expr));

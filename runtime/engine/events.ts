@@ -1,5 +1,5 @@
 import type { FieldType } from '../../compiler/policy.ts';
-import { toInteger, toReal, toText } from '../../compiler/values/number.ts';
+import { INTEGER_MIN, toInteger, toReal, toText } from '../../compiler/values/number.ts';
 import { jsonCell, MISSING, stringCell, UNUSABLE, WIDE } from '../../compiler/emit-js/contract.ts';
 
 export { MISSING, UNUSABLE, WIDE };
@@ -42,7 +42,9 @@ export function encodeAny(
   if (value === null || value === undefined || value !== value) {
     cells[cell] = MISSING;
   } else if (typeof value === 'number' || typeof value === 'bigint') {
-    const number = toInteger(value) ?? (typeof value === 'number' ? toReal(value) : undefined);
+    // As a real, the least integer is not usable as one, but SQLite holds the two equal.
+    const whole = value === -(2 ** 63) ? INTEGER_MIN : toInteger(value);
+    const number = whole ?? (typeof value === 'number' ? toReal(value) : undefined);
     if (typeof number === 'bigint') wide.set(cell, number);
     cells[cell] = typeof number === 'bigint' ? WIDE : (number ?? stringCell(positionOf(String(value))));
   } else if (typeof value === 'string') {

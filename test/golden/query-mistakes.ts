@@ -74,6 +74,7 @@ export const QUERY_MISTAKES: Record<string, Record<string, string>> = {
     'DISTINCT with another order': select('DISTINCT host', 'ORDER BY cpu'),
   },
   aggregates: {
+    'a misspelt avg': select('avgg(cpu)'),
     mean: select('mean(cpu)'),
     median: select('median(cpu)'),
     percentile: select('percentile(ms, 0.99)'),

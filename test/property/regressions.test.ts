@@ -1,5 +1,6 @@
 // Shrunk failures of the properties, and states that they are too small to reach.
 import { cell, NINE, rows, RUNTIMES, times } from '../sql/file.ts';
+import { TAILQ, workspace } from '../cli/support/cli.ts';
 import { filesMatch } from './support/agreement.ts';
 
 const LEAST = -(2n ** 63n);
@@ -71,6 +72,11 @@ describe.each(RUNTIMES)('a query through %s', (_, load) => {
     expect(cell(file, 'SELECT n FROM q')).toBe(2);
   });
 
+  test('groups the least integer with the real that equals it', () => {
+    const file = answer('SELECT x, count(*) AS n FROM s GROUP BY x WINDOW ALL', [-(2 ** 63)], [LEAST]);
+    expect(rows(file, 'SELECT x, n FROM q')).toEqual([[LEAST, 2]]);
+  });
+
   test('compares two fields that hold fractions too long to have a text', () => {
     const query = 'SELECT sum(x = y) AS same, sum(x <> y) AS other FROM s WINDOW ALL';
     const file = answer(query, [1 / 3, 1 / 3], [1 / 3, 2 / 3], [1 / 3, 'n/a'], [1 / 3, null]);
@@ -84,4 +90,10 @@ describe.each(RUNTIMES)('a query through %s', (_, load) => {
       expect(rows(file, 'SELECT * FROM _precomputing_drift')).toEqual([['s', 'x', 1, 1, 'n/a']]);
     },
   );
+});
+
+test.each(['', 'WINDOW ALL'])('aggregates of ts pass over events that have no time, in a query that ends in "%s"', (window) => {
+  const query = `SELECT min(ts) AS lo, count(ts) AS n, avg(ts) AS mean FROM stream ${window}`;
+  const { stdout } = workspace(TAILQ).feed('{"a":1}\n{"ts":100}\n{"a":1}\n{"ts":200}\n', '--csv', query);
+  expect(stdout).toBe('lo,n,mean\n100,2,150\n');
 });

@@ -32,7 +32,7 @@ export const CONVERTED: Record<FieldType, Input[]> = {
 export const DRIFTING: Input[] = ['n/a', '7', '12.5%', 'true', '', 'false', '2.50', '[1]', 0n, 0.25];
 
 export const UNTYPED: Input[] = [
-  ...[...DRIFTING, ...TEXTS, ...INTEGERS, ...REALS.filter((x) => x !== -(2 ** 63)), ...Object.values(CONVERTED).flat()],
+  ...[...DRIFTING, ...TEXTS, ...INTEGERS, ...REALS, ...Object.values(CONVERTED).flat()],
   ...['200', '1', '0', '-', '1e999', '0x10', 'a,b', 'TRUE', 0.0001, 0.00005, 123456.654321, 1e9 + 0.5, 0.1 + 0.2],
 ];
 
