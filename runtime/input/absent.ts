@@ -6,6 +6,7 @@ import { flatName, spelled } from './paths.ts';
 import type { PlannedField } from './plan.ts';
 
 const MAX_NAMES = 2000;
+const LONGEST_VALUE = 128;
 const MAX_DEPTH = 8;
 
 /** The values in a record that are not objects, with their paths. */
@@ -18,12 +19,19 @@ export function* leaves(value: unknown, path: Path = []): Generator<[Path, unkno
 /** The paths of some records, to suggest one for a path that never comes. */
 export class NamesSeen {
   private readonly paths = new Map<string, Path>();
+  private readonly values = new Set<string>();
 
   add(record: object): void {
-    for (const [path] of leaves(record)) {
+    for (const [path, value] of leaves(record)) {
+      if (typeof value === 'string' && value.length <= LONGEST_VALUE && this.values.size < MAX_NAMES)
+        this.values.add(value);
       if (this.paths.size === MAX_NAMES) return;
       if (path.length > 0) this.paths.set(flatName(path), path);
     }
+  }
+
+  hasValue(text: string): boolean {
+    return this.values.has(text);
   }
 
   /** A path that ends in the same name, or else one with a similar name. */
@@ -41,11 +49,14 @@ const spelledPath = (path: Path): string => path.map((step) => spelled(String(st
 export const didYouMean = (close: Path | undefined): string =>
   close ? `; did you mean ${excerpt(spelledPath(close))}?` : '';
 
+/** For a name that was seen as a value. */
+export const TEXT_HINT = '; if the text is meant, put it in single quotes';
+
 /** Undefined where the field's absence is nothing to speak of. */
-export function describeAbsent(field: PlannedField, close: Path | undefined): string | undefined {
+export function describeAbsent(field: PlannedField, close: Path | undefined, isValue = false): string | undefined {
   const name = flatName(field.path);
   if (field.preset !== null) return undefined;
-  if (field.type === 'any') return `no line had "${name}"${didYouMean(close)}`;
+  if (field.type === 'any') return `no line had "${name}"${isValue ? TEXT_HINT : didYouMean(close)}`;
   const lack = `no line had the ${field.role} "${name}"`;
   if (!close) return field.optional ? undefined : lack;
   const declaration = `${field.role} ${field.name} ${field.type} from ${spelledPath(close)}`;

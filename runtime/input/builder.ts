@@ -65,7 +65,12 @@ export class BatchBuilder {
   setField(target: number, field: number, type: FieldType, value: unknown, row = this.count): void {
     const events = this.events[target];
     const cell = row * this.widths[target] + 1 + field;
-    if (type === 'any') return encodeAny(events, cell, value, (text) => this.texts.numberOf(text));
+    if (type === 'any') {
+      encodeAny(events, cell, value, (text) => this.texts.numberOf(text));
+      // A query would read it as NULL, and say nothing.
+      if (events.cells[cell] === UNUSABLE) throw new Unreadable('a text has a NUL character');
+      return;
+    }
     if (type !== 'text' || value === null || value === undefined) return encodeCell(events, cell, type, value);
     const text = toText(value);
     events.cells[cell] = text === undefined ? UNUSABLE : this.texts.numberOf(text);

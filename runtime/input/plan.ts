@@ -30,6 +30,8 @@ export interface TimeSource {
   readonly format: string | null;
   /** Where a user would state the format. */
   readonly formatIn: 'policy' | 'option';
+  /** A well-formed time past the last year is read as the last moment, for a guard against bad clocks to deal with. */
+  readonly saturates: boolean;
   /** A time that is absent or unreadable is MISSING, and no fault. */
   readonly optional: boolean;
 }
@@ -86,7 +88,14 @@ export function planReading(policy: Policy, options: ReadOptions): ReadPlan {
     targets: streams.map((stream) => ({
       name: stream.name,
       index: policy.streams.indexOf(stream),
-      time: timeOf(options.time, { path: null, format: null, ...stream.time, formatIn: 'policy', optional: false }),
+      time: timeOf(options.time, {
+        path: null,
+        format: null,
+        ...stream.time,
+        formatIn: 'policy',
+        saturates: false,
+        optional: false,
+      }),
       fields: stream.inputs.map((input) => planned(input, presets.find(([given]) => sameName(given, input.name))?.[1])),
     })),
     ...formatOf(options),
@@ -101,6 +110,7 @@ export function planFields(inputs: readonly Wanted[], options: FieldOptions = {}
     path: null,
     format: options.timeFormat ?? null,
     formatIn: 'option',
+    saturates: true,
     optional: options.timeOptional ?? false,
   });
   const target = { name: 'stream', index: 0, time, fields: inputs.map((input) => planned(input)) };

@@ -1,5 +1,5 @@
 import { parseNumber } from '../../compiler/values/number.ts';
-import { TIME_FORMS, toTime } from '../../compiler/values/time.ts';
+import { LATEST_TIME, TIME_FORMS, toTime } from '../../compiler/values/time.ts';
 import { MISSING } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
 import type * as Calendar from './calendar.ts';
@@ -53,6 +53,13 @@ export function looksLikeTime(value: unknown): boolean {
   return time !== undefined && time >= PLAUSIBLE_FROM && time < arrivalTime() + DAY;
 }
 
+/** For a value that `toTime` has refused. */
+function isPastLastYear(value: unknown): boolean {
+  if (typeof value !== 'string') return typeof value === 'number' && value > 0;
+  const year = Number(/^\d{4}(?=-)/.exec(value)?.[0]);
+  return year >= 2249 ? toTime(`2000${value.slice(4)}`) !== undefined : (parseNumber(value) ?? 0) > 0;
+}
+
 export const isTimeOfDay = (text: string): boolean => /^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]m)?$/i.test(text);
 
 export const isDateAlone = (text: string): boolean =>
@@ -76,8 +83,10 @@ export class TimeReader {
 
   /** What comes before a format where the user states one. */
   private readonly stating: string;
+  private readonly saturates: boolean;
 
-  constructor(format: string | null, { formatIn, optional }: Partial<TimeSource> = {}) {
+  constructor(format: string | null, { formatIn, optional, saturates = false }: Partial<TimeSource> = {}) {
+    this.saturates = saturates && (format ?? EPOCH_FORMAT) === EPOCH_FORMAT;
     this.stating = formatIn === 'option' ? '--time-format' : 'time from NAME format';
     this.format = format === EPOCH_FORMAT ? null : format;
     this.wary = format === null && !optional;
@@ -123,7 +132,8 @@ export class TimeReader {
     if (value === this.lastText) return this.lastTime;
     if (this.wary && typeof value !== 'object') this.checkFirst(String(value));
     const text = typeof value === 'string' || (typeof value === 'number' && this.format) ? String(value).trim() : null;
-    const time = text === null ? toTime(value) : text === '' ? MISSING : this.readText(text);
+    let time = text === null ? toTime(value) : text === '' ? MISSING : this.readText(text);
+    if (time === undefined && this.saturates && isPastLastYear(text ?? value)) time = LATEST_TIME - 1;
     if (time === undefined) {
       throw new Unreadable(
         this.format === null

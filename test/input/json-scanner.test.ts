@@ -19,6 +19,7 @@ const number = fc.oneof(
   joined(maybe('-'), whole(3)),
   joined(maybe('-'), whole(22)),
   joined(maybe('-'), whole(17), fc.constant('.'), digits(1, 25), maybe('', 'e3', 'E-7', 'e+200')),
+  joined(maybe('-'), whole(9), maybe('.5', '.025'), fc.constantFrom('e', 'E+', 'e-', 'e-0'), digits(1, 2)),
   fc.double({ noNaN: true, noDefaultInfinity: true }).map(String),
   fc.constantFrom('-0', '-0.0', '1.0', '1e999', '9007199254740992', '9007199254740993', '-9223372036854775808'),
 );
@@ -52,7 +53,16 @@ const time = fc.oneof(
     maybe('Z', '+02:00', '-0930', ' UTC', 'x'),
     fc.constant('"'),
   ),
-  fc.constantFrom('"1748768400"', '"Fri, 13 Jun 2025 21:30:05 +0000"', 'null', '""', 'true', '9999999999999999999'),
+  fc.constantFrom(
+    '"1748768400"',
+    '"1748768400123.5"',
+    '"1748768400123456789"',
+    '"Fri, 13 Jun 2025 21:30:05 +0000"',
+    'null',
+    '""',
+    'true',
+    '9999999999999999999',
+  ),
 );
 
 const NAMES = [
@@ -77,6 +87,7 @@ const { members } = fc.letrec<{ value: Tree; members: [string, Tree][] }>((tie) 
     { maxDepth: 3 },
     string,
     number,
+    number.map((text) => `"${text}"`),
     fc.constantFrom('true', 'false', 'null'),
     fc.record({ items: fc.array(tie('value'), { maxLength: 3 }) }),
     fc.record({ members: tie('members') }),
@@ -229,7 +240,14 @@ test('decimals of every length round as Number rounds them', async () => {
     .map((parts) => parts.join(''));
   const printed = fc.tuple(fc.integer({ min: 1 }), fc.integer({ min: 1 })).map(([a, b]) => String(a / b));
   const decimal = joined(maybe('-'), fc.oneof(whole(16), fc.constant('0')), fc.constant('.'), digits(1, 24));
-  const texts = fc.sample(fc.oneof(decimal, printed, halfway), runs(20_000));
+  const scientific = joined(
+    whole(9),
+    fc.constant('.'),
+    digits(1, 9),
+    fc.constantFrom('e', 'e-', 'E+1', 'e-1'),
+    digits(1, 1),
+  );
+  const texts = fc.sample(fc.oneof(decimal, printed, halfway, scientific), runs(20_000));
   const { events } = await readAll(
     'stream t { value v  raw keep 1h }',
     texts.map((text) => `{"ts":1,"v":${text}}\n`).join(''),

@@ -87,3 +87,42 @@ test.each([
   const rest = await readAll(untyped(['v']), input, {}, { resume: whole.places[39_000] });
   expect([rest.events, rest.places]).toEqual([whole.events.slice(39_000), whole.places.slice(39_000)]);
 });
+
+test.each(['{"ts":1,"k":"a\\u0000b"}\n', 'ts,k\n1,a\0b\n'])('text with a NUL is a fault, not a NULL', async (input) => {
+  const { events, faults } = await readAll(untyped(['k']), input);
+  expect([events, faults.map(({ reason }) => reason)]).toEqual([[], ['a text has a NUL character']]);
+});
+
+test.each(['"9999-12-31T23:59:59Z"', '99999999999', '1e30', '"99999999999999999999"'])(
+  'the time %s of a broken clock is the latest there is',
+  async (time) => {
+    const { events } = await readAll(untyped([]), `{"ts":${time}}\n`.repeat(50));
+    expect(events).toEqual(Array(50).fill([Date.UTC(2250, 0) * 1000 - 1]));
+  },
+);
+
+test.each([
+  ['a,b,c,,\na,,,,\n,,c,\n,,,,\n', '{"a":"a","b":null,"c":null}', 2],
+  ['name,age\nAda,unknown\nAlan,41\n', '{"name":"Ada","age":"unknown"}', 2],
+  ['People,\nname,age\nAda,36\n', '{"name":"Ada","age":36}', 1],
+])('with no name to look for, a row of data is not taken for the header', async (input, json, count) => {
+  const records = await valuesOf('*', input);
+  expect([records[0], records.length]).toEqual([{ json }, count]);
+});
+
+test('an access log is not taken for CSV', async () => {
+  const line =
+    '192.0.2.2 - - [19/May/2015:12:05:28 +0000] "GET / HTTP/1.1" 200 37 "-" "Mozilla/5.0 (X11; Linux; rv:27)"\n';
+  await expect(valuesOf('*', line.repeat(5))).rejects.toThrow('neither JSON lines nor a CSV header');
+});
+
+test('a mistyped time is reported with the nearest name', async () => {
+  const { faults } = await readAll(untyped([], { time: 'tss' }), '{"ts":1}\n');
+  expect(faults[0].reason).toBe('the line has no time in "tss"; did you mean ts?');
+});
+
+test.each(['{"ts":1,"env":"prod"}\n', 'ts,env\n1,prod\n'])('text in double quotes gets a hint', async (input) => {
+  expect((await readAll(untyped(['env', 'prod']), input)).notes).toEqual([
+    expect.stringMatching(/"prod".*single quotes/),
+  ]);
+});

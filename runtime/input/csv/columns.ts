@@ -2,7 +2,7 @@
 import type { FieldType } from '../../../compiler/policy.ts';
 import { toInteger } from '../../../compiler/values/number.ts';
 import { nearest } from '../../../grammar/diagnostics.ts';
-import { didYouMean } from '../absent.ts';
+import { didYouMean, TEXT_HINT } from '../absent.ts';
 import { listed } from '../faults.ts';
 import { flatName, spelled } from '../paths.ts';
 import { hasOptionalTime, isWholeRecord, type PlannedField, type ReadPlan } from '../plan.ts';
@@ -85,7 +85,9 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
         if (column >= 0) notes.add(`the input has its own "${name}", so --set ${field.name} is not used`);
       } else if (column < 0 && field.type === 'any') {
         const close = nearest(name, names);
-        notes.add(`there is no column "${name}"${didYouMean(close === undefined ? undefined : [close])}`);
+        notes.add(
+          `there is no column "${name}"${example?.includes(name) ? TEXT_HINT : didYouMean(close === undefined ? undefined : [close])}`,
+        );
       } else if (column < 0 && field.optional) notes.add(`there is no column "${name}", so ${field.name} is NULL`);
       else if (column < 0) lacking.push(field);
     });

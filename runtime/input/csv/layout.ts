@@ -42,6 +42,7 @@ export function findLayout(reading: Reading, search: Search): Layout | undefined
   for (const candidate of candidates) {
     const { cells, delimiter, following } = candidate;
     const columns = matchColumns(plan, cells, following.at(0));
+    if (!plan.declared && columns.named === 0 && !mayBeHeader(candidate, candidates)) continue;
     const layout = { ...columns, delimiter, header: candidate };
     const wordsOnly = !cells.some(isDatum);
     const isRow = (other: readonly string[]): boolean => other.length === cells.length && other.some(isDatum);
@@ -62,14 +63,27 @@ export function findLayout(reading: Reading, search: Search): Layout | undefined
   throw refusal(reading, best, order);
 }
 
-/** With no number and no known name to go by, the header is the first record that is as wide as those after it. */
-function tableOfWords({ plan }: Reading, candidates: readonly Candidate[]): Layout | undefined {
-  const header = candidates.find(
-    ({ cells, following }) =>
-      (cells.length > 1 || plan.format === 'csv') &&
-      !cells.some(isDatum) &&
-      following.every(({ length }) => length === cells.length),
+const LONGEST_NAME = 80;
+
+const filled = ({ cells }: Candidate): number => cells.filter((cell) => cell !== '').length;
+
+/** With no known name to go by, a header has short words, and more of them than any record above it. */
+const mayBeHeader = (candidate: Candidate, all: readonly Candidate[]): boolean =>
+  candidate.cells.every((cell) => cell.length <= LONGEST_NAME && !cell.includes('"')) &&
+  all.every(
+    (other) =>
+      other.start >= candidate.start || other.delimiter !== candidate.delimiter || filled(other) < filled(candidate),
   );
+
+/** With no number under it either, the header is the first such record that those after it fit. */
+function tableOfWords({ plan }: Reading, candidates: readonly Candidate[]): Layout | undefined {
+  const header = candidates.find((candidate) => {
+    const { cells, following } = candidate;
+    const named = cells.findLastIndex((cell) => cell !== '') + 1;
+    const fitsUnder = (row: readonly string[]): boolean => row.length >= named && row.length <= cells.length;
+    const isWide = filled(candidate) > 1 || plan.format === 'csv';
+    return isWide && !cells.some(isDatum) && following.every(fitsUnder) && mayBeHeader(candidate, candidates);
+  });
   const columns = header && matchColumns(plan, header.cells, header.following.at(0));
   return columns && !columns.problem ? { ...columns, delimiter: header.delimiter, header } : undefined;
 }

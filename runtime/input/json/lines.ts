@@ -1,7 +1,7 @@
-import { jsonCell, textPosition } from '../../../compiler/emit-js/contract.ts';
+import { jsonCell, stringCell, textPosition } from '../../../compiler/emit-js/contract.ts';
 import { describeAbsent, NamesSeen } from '../absent.ts';
 import { toSeq } from '../builder.ts';
-import { decode, isDamaged } from '../bytes.ts';
+import { Byte, decode, isDamaged } from '../bytes.ts';
 import { NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
 import type { Format, Reading } from '../format.ts';
 import { flatName, getter, type Getter } from '../paths.ts';
@@ -11,13 +11,14 @@ import { findObject, MAX_NESTING, nestsTooDeep, parseObject } from './object.ts'
 import { generateScanner, type Scanner } from './scanner.ts';
 import { Shape, spacingOf } from './shape.ts';
 import { Timing, type TimingState } from './timing.ts';
+import { plainEnd } from './tokens.ts';
 import { exactly, jsonOf, sourceOf, sourcesIn, type Source } from './values.ts';
 
 /** So many records are read by the library before a scanner is written for their shape. */
 export const SAMPLED_RECORDS = 40;
 
 /** A scanner is replaced after so many surprises, and its successor after four times as many. */
-const FIRST_PATIENCE = 50_000;
+const FIRST_PATIENCE = 400_000;
 
 /** What a second reader needs to read later lines of the same input alike. */
 export interface JsonState {
@@ -188,6 +189,13 @@ export class JsonLines implements Format {
     if (from < 0) return succeeds(() => builder.setField(target, field, type, wanted.preset));
     const text = decode(window.bytes, from, to);
     if (isWholeRecord(wanted)) return succeeds(() => this.setWholeRecord(target, field, surelyUndamaged(text)));
+    const isPlainString = window.bytes[from] === Byte.Quote && plainEnd(window.view, from + 1) === to - 1;
+    if (isPlainString && (type === 'text' || type === 'any') && !text.includes('\uFFFD')) {
+      const position = builder.texts.add(text.slice(1, -1));
+      builder.texts.remember(window.view, from, to, position);
+      builder.setCell(target, field, type === 'text' ? position : stringCell(position));
+      return true;
+    }
     const value: unknown = JSON.parse(text);
     if (!succeeds(() => this.setField(target, field, value, sourceOf(text), surelyUndamaged))) return false;
     const cell = builder.cellAt(target, field);
@@ -205,9 +213,10 @@ export class JsonLines implements Format {
       // It was on lines that could not be read, or it was null.
       if (close && flatName(close) === flatName(field.path)) return [];
       // A live query would show nothing but NULLs until it is stopped, so a likely slip is named at once.
-      if (!last && !(close && field.type === 'any')) return [];
+      const isValue = this.namesSeen.hasValue(flatName(field.path));
+      if (!last && !((close || isValue) && field.type === 'any')) return [];
       this.found[index] = 1;
-      const note = describeAbsent(field, close);
+      const note = describeAbsent(field, close, isValue);
       return note === undefined ? [] : last ? note : `so far, ${note}`;
     });
     return [...new Set(notes)];

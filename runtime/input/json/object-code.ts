@@ -6,6 +6,8 @@ import type { Member, Shape, Spacing } from './shape.ts';
 
 /** V8 is slow to optimise long functions, and gives up on very long ones. */
 const MAX_EXPECTED = 80;
+/** In a wider object, trying every name costs more than the walker does. */
+const MAX_WIDTH = 48;
 const MAX_NAME_LENGTH = 64;
 
 const bytesOf = (text: string): DataView => new DataView(new TextEncoder().encode(text).buffer);
@@ -23,7 +25,7 @@ export class ObjectCode {
     root: Key,
     private readonly spacing: Spacing,
   ) {
-    const repeated = shape.everyMember().filter(({ count, name }) => count > 1 && name.length <= MAX_NAME_LENGTH);
+    const repeated = worthExpecting(shape);
     this.expected = new Set(repeated.sort((a, b) => b.count - a.count).slice(0, MAX_EXPECTED));
     this.declare(shape, root, 1);
   }
@@ -38,7 +40,10 @@ export class ObjectCode {
     const attempts = members
       .filter((member) => this.expected.has(member))
       .map((member) => this.attempt(member, key?.members.get(member.name), depth));
-    this.functions[index] = `
+    this.functions[index] =
+      attempts.length === 0
+        ? `const object${index} = (brace) => walker.value(brace, ${keyCode(key)}, ${depth - 1});`
+        : `
       function object${index}(brace) {
         const first = (brace + ${1 - comma.length}) | 0;
         let at = first, end = 0;
@@ -104,7 +109,13 @@ export class ObjectCode {
   }
 }
 
-/** Has the top bit of the first byte that is a quote, a backslash or a control character, as in `stringEnd`. */
+/** Each member comes before its own. */
+function worthExpecting({ members }: Shape): Member[] {
+  const repeated = members.filter(({ count, name }) => count > 1 && name.length <= MAX_NAME_LENGTH);
+  return repeated.length > MAX_WIDTH ? [] : repeated.flatMap((member) => [member, ...worthExpecting(member.shape)]);
+}
+
+/** Has the top bit of the first byte that is a quote, a backslash or a control character, as in `plainEnd`. */
 const specials = (word: string): string =>
   `(((${word} ^ 0x02020202) - 0x21212121) | ((${word} ^ 0x5c5c5c5c) - 0x01010101)) & ~${word} & 0x80808080`;
 

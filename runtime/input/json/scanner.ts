@@ -110,6 +110,9 @@ const FIND_TEXT = `
     if (entry >= 0) { recent[entry] = low; recent[entry + 1] = high; recent[entry + 2] = text + 1; }
   }`;
 
+/** Leaves the value in `numbers[slot]`. */
+const IS_QUOTED_NUMBER = `byte === ${Byte.Quote} && readNumber(view, from + 1, numbers, slot) === ends[slot] - 1`;
+
 /** Code that fills a row's cells once its line has been walked. It adds the keys that it reads to `root`. */
 class CellCode {
   private fields = 0;
@@ -164,7 +167,8 @@ class CellCode {
     const plain = `
       if (byte === ${Byte.Quote}) {
         if (iso.scan(bytes, view, from + 1) === ends[slot] - 1) { ${place} = isoTime[0]; break cell; }
-      } else if (byte <= ${Byte.Nine}) {
+      }
+      if (byte === ${Byte.Quote} ? ${IS_QUOTED_NUMBER} : byte <= ${Byte.Nine}) {
         const time = epochToTime(numbers[slot] === numbers[slot] ? numbers[slot] : microsOfNanos(view, from, ends[slot]));
         if (time !== undefined) { ${place} = time; break cell; }
       }`;
@@ -184,11 +188,12 @@ class CellCode {
         ${FIND_TEXT}
         if (text >= 0) { ${place} = ${cell}; break cell; }
       }`;
-    const number = `
-      if (byte > ${Byte.Quote} && byte <= ${Byte.Nine}) {
-        const number = numbers[slot];
-        if (number === ${type === 'integer' ? 'Math.floor(number)' : 'number'}) { ${place} = number; break cell; }
-      }`;
+    const takeNumber = `{
+      const number = numbers[slot];
+      if (number === ${type === 'integer' ? 'Math.floor(number)' : 'number'}) { ${place} = number; break cell; }
+    }`;
+    const number = `if (byte > ${Byte.Quote} && byte <= ${Byte.Nine}) ${takeNumber}`;
+    const quoted = `if (${IS_QUOTED_NUMBER}) ${takeNumber}`;
     const plain = {
       text: known(`byte !== ${Byte.OpenArray} && byte !== ${Byte.OpenObject}`, 'text'),
       any:
@@ -197,8 +202,8 @@ class CellCode {
           `byte === ${Byte.Quote} || byte > ${Byte.Nine}`,
           `(text + 1) * (byte === ${Byte.Quote} ? ${TEXT_UNIT} : ${-TEXT_UNIT})`,
         ),
-      integer: number,
-      real: number,
+      integer: number + quoted,
+      real: number + quoted,
     };
     const absent = preset === null ? `${place} = NaN;` : `convert(${which}, -1, -1);`;
     return `

@@ -49,11 +49,6 @@ export class Shape {
       next = index + 1;
     }
   }
-
-  /** Its members and theirs, each before its own. */
-  everyMember(): Member[] {
-    return this.members.flatMap((member) => [member, ...member.shape.everyMember()]);
-  }
 }
 
 /** How the writer of a line sets its commas and colons. */

@@ -1,6 +1,6 @@
 import type { Path } from '../../../grammar/syntax.ts';
 import { MISSING, UNUSABLE } from '../../engine/events.ts';
-import { leaves } from '../absent.ts';
+import { didYouMean, leaves, NamesSeen } from '../absent.ts';
 import type { Order } from '../calendar.ts';
 import { Unreadable } from '../faults.ts';
 import { flatName, getter, type Getter } from '../paths.ts';
@@ -11,6 +11,7 @@ import { looksLikeTime, NO_TIME, TIME_NAMES, TimeReader } from '../times.ts';
 export interface TimingState {
   readonly paths: readonly Path[];
   readonly order: Order | undefined;
+  readonly lack: string | undefined;
 }
 
 /** Finds and reads the time of one target's JSON records. */
@@ -19,6 +20,8 @@ export class Timing {
   /** Where the time may be, in order of preference. */
   private readonly candidates: Path[];
   private readonly getters: Getter[];
+  /** One reason for all lines that lack a stated time, so that they are reported together. */
+  private lack: string | undefined;
   /** Whether the candidates are final. */
   chosen: boolean;
   /** The cell for a time that is absent or unreadable. Undefined where that makes the line unreadable. */
@@ -36,6 +39,7 @@ export class Timing {
     // Where streams differ in their times, the Engine refuses the event unless a `where` passes it by.
     const isShared = targets.every(({ time }) => JSON.stringify(time) === JSON.stringify(source));
     this.substitute = source.optional ? MISSING : isShared ? undefined : UNUSABLE;
+    this.lack = state?.lack;
     if (state) this.reader.adopt(state.order);
   }
 
@@ -51,7 +55,9 @@ export class Timing {
 
   /** Undefined while a record to come could still change how the next is read. */
   get state(): TimingState | undefined {
-    return this.isKnown && this.reader.isSettled ? { paths: this.candidates, order: this.reader.order } : undefined;
+    return this.isKnown && this.reader.isSettled
+      ? { paths: this.candidates, order: this.reader.order, lack: this.lack }
+      : undefined;
   }
 
   /** Says that the start of the input is over. */
@@ -68,14 +74,14 @@ export class Timing {
       const name = flatName(this.candidates[index]);
       if (!this.chosen && name !== 'ts') notes.push(`the time is taken from "${name}"`);
       this.chosen = true;
+      this.lack ??= describeLack(this.candidates[index], {});
       return this.read(value);
     }
     if (!this.chosen && this.guess(record)) return this.timeOf(record, valueAt, notes);
     if (this.substitute !== undefined) return this.substitute;
     const { path } = this.source;
-    throw new Unreadable(
-      path ? `the line has no time in "${flatName(path)}"` : this.chosen ? 'the line has no time' : NO_TIME,
-    );
+    if (!path) throw new Unreadable(this.chosen ? 'the line has no time' : NO_TIME);
+    throw new Unreadable((this.lack ??= describeLack(path, record)));
   }
 
   read(value: unknown): number {
@@ -97,4 +103,11 @@ export class Timing {
     this.getters.push(getter(likely[0][0]));
     return true;
   }
+}
+
+function describeLack(path: Path, record: object): string {
+  const names = new NamesSeen();
+  names.add(record);
+  const close = getter(path)(record) === undefined ? names.nearest(path) : undefined;
+  return `the line has no time in "${flatName(path)}"${didYouMean(close)}`;
 }

@@ -10,8 +10,15 @@ const HEX = byteSet('0123456789abcdefABCDEF');
 
 /** `from` is just past the opening quote. */
 export function stringEnd(view: DataView, from: number): number {
+  for (let at = from; at >= 0; at = escapeEnd(view, at))
+    if (view.getUint8((at = plainEnd(view, at))) === Byte.Quote) return (at + 1) | 0;
+  return -1;
+}
+
+/** The place of the next quote, backslash or control character. */
+export function plainEnd(view: DataView, from: number): number {
   for (let at = from; ;) {
-    // The top bit of the first byte that is a quote, a backslash or a control character.
+    // The top bit of the first such byte.
     const word = view.getInt32(at, true);
     const next = view.getInt32(at + 4, true);
     const early = (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080;
@@ -23,9 +30,7 @@ export function stringEnd(view: DataView, from: number): number {
     // No branch here, since the lengths of strings cannot be predicted.
     const inEarly = (32 - Math.clz32((early - 1) & ~early)) >> 3;
     const inLate = (32 - Math.clz32((late - 1) & ~late)) >> 3;
-    at = (at + inEarly + (inLate & -(inEarly >> 2))) | 0;
-    if (view.getUint8(at) === Byte.Quote) return (at + 1) | 0;
-    if ((at = escapeEnd(view, at)) < 0) return -1;
+    return (at + inEarly + (inLate & -(inEarly >> 2))) | 0;
   }
 }
 
@@ -90,10 +95,31 @@ export function readNumber(view: DataView, from: number, numbers: Float64Array, 
     } while (count === 4);
     if ((decimals = at - point) === 0) return -1;
   }
-  if (digits > Number.MAX_SAFE_INTEGER || decimals > MAX_DECIMALS || isExponent(view.getUint8(at)))
+  if (isExponent(view.getUint8(at)))
+    return readExponent(view, at, negative ? 0 - digits : digits, decimals, numbers, slot);
+  if (digits > Number.MAX_SAFE_INTEGER || decimals > MAX_DECIMALS)
     return readLongNumber(view, from, at, decimals, numbers, slot);
   numbers[slot] = (negative ? 0 - digits : digits) / POWERS_OF_TEN[decimals];
   return at;
+}
+
+function readExponent(
+  view: DataView,
+  from: number,
+  digits: number,
+  decimals: number,
+  numbers: Float64Array,
+  slot: number,
+): number {
+  const end = exponentEnd(view, from);
+  let exponent = 0;
+  for (let at = from + 1; at < end; at++) exponent = exponent * 10 + Math.max(0, view.getUint8(at) - Byte.Zero);
+  const power = (view.getUint8(from + 1) === Byte.Minus ? 0 - exponent : exponent) - decimals;
+  numbers[slot] = NaN;
+  if (Math.abs(digits) > Number.MAX_SAFE_INTEGER || Math.abs(power) > MAX_DECIMALS) return end;
+  const number = power < 0 ? digits / POWERS_OF_TEN[-power] : digits * POWERS_OF_TEN[power];
+  if (Math.abs(number) <= Number.MAX_SAFE_INTEGER) numbers[slot] = number;
+  return end;
 }
 
 /** Programs print doubles with 17 digits. The last few are gathered apart from the others. */
@@ -108,7 +134,6 @@ function readLongNumber(
   slot: number,
 ): number {
   numbers[slot] = NaN;
-  if (isExponent(view.getUint8(to))) return exponentEnd(view, to);
   if (decimals === 0 || decimals > MAX_DECIMALS) return to;
   let high = 0;
   let low = 0;

@@ -1,7 +1,7 @@
 import { Byte, decode } from '../bytes.ts';
 import type { Key } from './keys.ts';
 import { MAX_NESTING } from './object.ts';
-import { literalEnd, numberEnd, readNumber, stringEnd } from './tokens.ts';
+import { literalEnd, numberEnd, plainEnd, readNumber, stringEnd } from './tokens.ts';
 
 /**
  * Checks JSON of any shape on one line, and notes where the values of wanted keys lie. It makes no objects. Methods
@@ -68,11 +68,16 @@ export class Walker {
       at = this.pastBlanks(at + 1);
     }
     if (bytes[at] !== Byte.Quote) return -1;
-    const nameEnd = stringEnd(this.view, at + 1);
+    const plain = plainEnd(this.view, at + 1);
+    const hasEscapes = bytes[plain] !== Byte.Quote;
+    const nameEnd = hasEscapes ? stringEnd(this.view, plain) : plain + 1;
     if (nameEnd < 0) return -1;
     const colon = this.pastBlanks(nameEnd);
     if (bytes[colon] !== Byte.Colon) return -1;
-    return this.value(colon + 1, parent === undefined ? undefined : this.memberOf(parent, at + 1, nameEnd - 1), depth);
+    const key = hasEscapes
+      ? parent?.members.get(JSON.parse(decode(bytes, at, nameEnd)) as string)
+      : parent && this.memberOf(parent, at + 1, plain);
+    return this.value(colon + 1, key, depth);
   }
 
   private object(from: number, key: Key | undefined, depth: number): number {
@@ -94,10 +99,8 @@ export class Walker {
     return -1;
   }
 
-  private memberOf({ spelled, members }: Key, from: number, to: number): Key | undefined {
+  private memberOf({ spelled }: Key, from: number, to: number): Key | undefined {
     const { bytes } = this;
-    for (let at = from; at < to; at++)
-      if (bytes[at] === Byte.Backslash) return members.get(JSON.parse(decode(bytes, from - 1, to + 1)) as string);
     for (let index = 0; index < spelled.length; index++) {
       const { name, key } = spelled[index];
       if (name.length !== to - from) continue;
