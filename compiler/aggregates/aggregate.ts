@@ -16,6 +16,8 @@ export interface Measure {
 export interface Slot extends Column {
   /** The other slots that `merge` reads. */
   readonly needs?: readonly Slot[];
+  /** Set where merging (a, b) and then c may differ from merging a and (b, c), as it does by rounding. */
+  readonly dependsOnOrder?: boolean;
   readonly ofNoEvent: Expr;
   readonly ofOneEvent: Expr;
   /** `later` arrived after `earlier` and has at least one event. */

@@ -1,7 +1,7 @@
 // HyperLogLog, read with Ertl's improved estimator, which needs no correction for small sets.
 import { powerOfTwo } from '../emit-js/support/bits.ts';
-import { floorDivide, remainder, subtract } from '../ir/arithmetic.ts';
-import { bitLength, hash, WORD } from '../ir/hash.ts';
+import { floorDivide, subtract } from '../ir/arithmetic.ts';
+import { bitLength, hash, lowWord, WORD } from '../ir/hash.ts';
 import { greater } from '../ir/logic.ts';
 import type { Aggregate, CellReader } from './aggregate.ts';
 
@@ -39,7 +39,7 @@ export const distinct: Aggregate = {
     digest: hash(value, REGISTER_BITS),
     bytes: REGISTERS,
     cell: (digest) => floorDivide(digest, WORD),
-    ofOneEvent: (digest) => subtract(33, bitLength(remainder(digest, WORD))),
+    ofOneEvent: (digest) => subtract(33, bitLength(lowWord(digest))),
     merge: greater,
     mergeSql: 'max',
   }),

@@ -16,6 +16,7 @@ function spreadSlot(measure: Measure): Slot {
     name: `_spread_${measure.name}`,
     type: 'real',
     needs: [n, sum],
+    dependsOnOrder: true,
     ofNoEvent: literal(0, 'real'),
     ofOneEvent: literal(0, 'real'),
     merge(a, b) {

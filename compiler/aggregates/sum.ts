@@ -9,6 +9,7 @@ export function sumSlot({ name, value }: Measure): Slot {
   const slot: Slot = {
     name: `_sum_${name}`,
     type: value.type,
+    dependsOnOrder: true,
     ofNoEvent: literal(0, value.type),
     ofOneEvent: value.nullable ? coalesce(value, 0) : value,
     merge: (a, b) => add(a(slot), b(slot)),

@@ -1,6 +1,7 @@
 // The loop that takes a query's events: WHERE, drift, and then a group's update or a row of the result.
 import { ofOneEvent, type Sketch } from '../aggregates/aggregate.ts';
-import { type Expr, type Input, substitution, variablesOf } from '../ir/expr.ts';
+import { encodeKey } from '../ir/convert.ts';
+import { type Expr, type Input, substitution } from '../ir/expr.ts';
 import { isPresent } from '../ir/logic.ts';
 import { mergeInto } from '../lower/summaries.ts';
 import type { InputField } from '../policy.ts';
@@ -16,6 +17,7 @@ import {
   outputsOf,
   valuesJs,
 } from './query-groups.ts';
+import { inputExpr, Memo } from './query-memo.ts';
 import { assign } from './steps.ts';
 
 /** The kinds of value that an input has held, as bits. */
@@ -23,21 +25,26 @@ export const HELD_NUMBER = 1;
 export const HELD_STRING = 2;
 export const HELD_JSON = 4;
 
-const isTextJs = (cell: string): string => `Math.abs(${cell}) >= ${TEXT_UNIT} && Math.abs(${cell}) < Infinity`;
-const positionJs = (cell: string): string => `(Math.abs(${cell}) * ${1 / TEXT_UNIT} - 1 | 0)`;
 const kindJs = (cell: string): string =>
   `${cell} >= ${TEXT_UNIT} ? ${HELD_STRING} : ${cell} > ${-TEXT_UNIT} || ${cell} === -Infinity ? ${HELD_NUMBER} : ${cell} < 0 ? ${HELD_JSON} : 0`;
 
 const samePath = ({ path: a }: InputField, { path: b }: InputField): boolean =>
   a.length === b.length && a.every((step, index) => step === b[index]);
 
-/**
- * A function body that returns `add(events, from, to, tally)`, for events whose cells follow `inputs`. It needs
- * `noteDrift`, `plainValue` and the support functions in scope, and `keep`, which takes the row of each event.
- */
-export function rowsLoopJs(query: Query, inputs: readonly InputField[]): string {
-  const loop = new EventLoop(query, inputs);
-  return loop.source([], () => {
+export interface LoopJs {
+  /**
+   * A function body that returns `add(events, from, to, tally)`. It needs `memo`, `reject`, `plainValue` and the support
+   * functions in scope.
+   */
+  readonly source: string;
+  /** How many entries of `memo.values` each text has. */
+  readonly memoWidth: number;
+}
+
+/** For events whose cells follow `inputs`. It also needs `keep`, which takes the row of each event. */
+export function rowsLoopJs(query: Query, inputs: readonly InputField[]): LoopJs {
+  const loop = new LoopPrinter(query, inputs);
+  return loop.print([], () => {
     loop.countDrift(false);
     const values = outputsOf(query).map(loop.ofEvent);
     loop.code.line(`keep([${valuesJs(new JsScope(loop.code, { values }), values).join(', ')}]);`);
@@ -45,14 +52,14 @@ export function rowsLoopJs(query: Query, inputs: readonly InputField[]): string 
 }
 
 /** The same for a grouped query. In place of `keep` it needs `panes`, `room`, `index`, `keys`, and what `groupsJs` does. */
-export function groupsLoopJs(query: Query, inputs: readonly InputField[], layout: GroupLayout): string {
-  const loop = new EventLoop(query, inputs);
+export function groupsLoopJs(query: Query, inputs: readonly InputField[], layout: GroupLayout): LoopJs {
+  const loop = new LoopPrinter(query, inputs);
   const { code } = loop;
   const hasWindows = query.window !== null && query.window !== 'all';
   const setUp = hasWindows
     ? ['const { openFrom, wholeFrom } = panes;', 'let pane = panes.recent;']
     : ['const pane = panes.at(0);'];
-  const source = loop.source(setUp, () => {
+  const { source, memoWidth } = loop.print(setUp, () => {
     if (hasWindows) {
       const time = code.input(0);
       code.block(`if (!(${time} >= wholeFrom))`, () => {
@@ -62,19 +69,21 @@ export function groupsLoopJs(query: Query, inputs: readonly InputField[], layout
       code.line(`if (!(${time} >= pane.start && ${time} < pane.end)) pane = panes.at(${time});`);
     }
     loop.countDrift(false);
-    const parts = query.keys.map(({ expr }, index) => loop.keyNumber(expr, index));
+    const parts = query.keys.map(({ expr }) => loop.keyNumber(expr));
     code.line(`const group = ${parts.length > 0 ? parts.reduce((a, b) => `keys.numberOfPair(${a}, ${b})`) : 0};`);
     code.line('let row = index.find(pane.id, group);');
     code.line('if (row < 0) row = room.admit(pane, group);');
     loop.update(layout);
   });
-  return [...cellMergersJs(layout), source].join('\n');
+  return { source: [...cellMergersJs(layout), source].join('\n'), memoWidth };
 }
 
-class EventLoop {
+class LoopPrinter {
   readonly code = functionOver();
   /** Turns an event's expression into one over its cells. */
-  readonly ofEvent: (expr: Expr) => Expr;
+  readonly ofEvent = (expr: Expr): Expr => this.memo.within(this.overInputs(expr));
+  private readonly overInputs = substitution((name) => inputExpr(this.byName.get(name) as Input));
+  private readonly memo = new Memo();
   private readonly byName = new Map<string, Input>([['ts', { name: 'ts', type: 'time', cell: 0 }]]);
 
   constructor(
@@ -86,11 +95,6 @@ class EventLoop {
       if (cell === 0) throw new Error(`the events have no cell for ${own.name}`);
       this.byName.set(own.name, { name: own.name, type: own.type, cell });
     }
-    this.ofEvent = substitution((name) => {
-      const input = this.byName.get(name) as Input;
-      const type = input.type === 'time' ? 'whole' : input.type;
-      return { kind: 'input', input, form: 'value', type, nullable: true, depth: 0 };
-    });
   }
 
   private cellOf(name: string): string {
@@ -98,7 +102,7 @@ class EventLoop {
   }
 
   /** `take` prints what happens to an event that passes WHERE. */
-  source(setUp: readonly string[], take: () => void): string {
+  print(setUp: readonly string[], take: () => void): LoopJs {
     const { code, query } = this;
     const shown = query.inputs.flatMap(({ name }, index) =>
       query.items.some(({ shows }) => shows?.name === name) ? [{ name, index }] : [],
@@ -115,34 +119,27 @@ class EventLoop {
       take();
     });
     for (const { index } of shown) code.line(`tally.held[${index}] |= held${index};`);
-    return `return function add({ cells, texts, wide }, from, to, tally) ${code.body};`;
+    const add = `return function add({ cells, texts, wide }, from, to, tally) ${code.body};`;
+    return { source: [...this.memo.declarations, add].join('\n'), memoWidth: this.memo.width };
   }
 
   countDrift(inWhere: boolean): void {
     this.query.drifting.forEach((drifting, index) => {
       if (drifting.inWhere !== inWhere) return;
-      const cell = this.cellOf(drifting.input.name);
-      const isText = `Math.abs(${cell}) >= ${TEXT_UNIT} && ${cell} !== -Infinity`;
-      this.code.line(`if (${isText}) noteDrift(tally.drift[${index}], ${cell}, texts);`);
+      const { code } = this;
+      const { name } = drifting.input;
+      const cell = this.cellOf(name);
+      const converts = isPresent(this.memo.asNumber(this.byName.get(name) as Input));
+      code.block(`if (Math.abs(${cell}) >= ${TEXT_UNIT} && ${cell} !== -Infinity)`, () => {
+        code.line(`if (${new JsScope(code, { tests: [converts] }).test(converts)}) tally.drift[${index}].converted++;`);
+        code.line(`else reject(tally.drift[${index}], ${cell}, texts);`);
+      });
     });
   }
 
-  /** A key that depends on one input alone is worked out once for each of that input's texts. */
-  keyNumber(expr: Expr, index: number): string {
-    const { code } = this;
-    const value = this.ofEvent(expr);
-    const numberJs = (): string => `keys.numberOf(${new JsScope(code, { values: [value] }).value(value)})`;
-    const [name, ...others] = variablesOf(expr);
-    if (others.length > 0 || this.byName.get(name)?.type !== 'any') return code.constant('key', numberJs());
-    const cell = this.cellOf(name);
-    const position = code.constant('position', `${isTextJs(cell)} ? ${positionJs(cell)} : -1`);
-    const [key, known] = [`key${index}`, `keys.byText[${position} * ${this.query.keys.length} + ${index} | 0]`];
-    code.line(`let ${key} = ${position} < 0 ? 0 : ${known};`);
-    code.block(`if (${key} === 0)`, () => {
-      code.line(`${key} = ${numberJs()};`);
-      code.line(`if (${position} >= 0) ${known} = ${key};`);
-    });
-    return key;
+  keyNumber(key: Expr): string {
+    const number = this.memo.whole(this.overInputs(encodeKey(key)));
+    return this.code.constant('key', new JsScope(this.code, { values: [number] }).value(number));
   }
 
   update(layout: GroupLayout): void {
@@ -150,14 +147,17 @@ class EventLoop {
     const changes = mergeInto(layout.slots, ofOneEvent).map(([slot, value]) => [slot, ofEvent(value)] as const);
     assign(code, groupRow(code, layout), changes);
     layout.stores.forEach((store, index) => {
-      const given = store.kind === 'sketch' ? entryOf(store.sketch) : [store.value];
-      const [values, test] = [given.map(ofEvent), ofEvent(isPresent(store.value))];
+      const values = store.kind === 'sketch' ? this.entryOf(store.sketch) : [ofEvent(store.value)];
+      const test = ofEvent(isPresent(store.value));
       const scope = new JsScope(code, { values, tests: [test] });
       code.block(`if (${scope.test(test)})`, () =>
         code.line(`${openStoreJs(store, index)}.add(${values.map((value) => scope.value(value)).join(', ')});`),
       );
     });
   }
-}
 
-const entryOf = (sketch: Sketch): Expr[] => [sketch.cell(sketch.digest), sketch.ofOneEvent(sketch.digest)];
+  private entryOf(sketch: Sketch): Expr[] {
+    const digest = this.memo.whole(this.overInputs(sketch.digest));
+    return [sketch.cell(digest), sketch.ofOneEvent(digest)];
+  }
+}

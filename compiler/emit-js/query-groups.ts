@@ -39,6 +39,8 @@ export interface GroupLayout {
 
 const stored = (slot: Slot): Expr => column(slot);
 
+const held = ({ name, type }: Slot): Expr => variable(name, type, true);
+
 const onlyJs = (js: string, type: Type, operands: readonly Expr[] = []): Expr =>
   apply({ sql: '', js }, type, operands, true);
 
@@ -89,8 +91,9 @@ export function functionOver(cells: Iterable<readonly [string, string]> = []): J
   return new JsFunction(() => 'rows', frame);
 }
 
+/** Nothing is saved, so a row keeps no state. */
 export const groupRow = (code: JsFunction, { table }: GroupLayout, number = 'row'): JsRow =>
-  code.row(table, 'rows', number);
+  Object.assign(code.row(table, 'rows', number), { state: undefined });
 
 /** Declares `mergeCell0` and so on, by the index of the store. */
 export const cellMergersJs = ({ stores }: GroupLayout): string[] =>
@@ -114,28 +117,39 @@ export const valuesJs = (scope: JsScope, values: readonly Expr[]): string[] =>
 /** The select list, and then what ORDER BY sorts by. */
 export const outputsOf = ({ items, order }: Query): Expr[] => [...items, ...order].map(({ expr }) => expr);
 
-/** Merges the rows of some panes, in their order, into the row that `targets` has for each one's group. */
-const foldJs = (group: string): string => `function fold(panes, targets, open) {
-  for (const pane of panes) {
-    const list = pane.rows;
+/**
+ * Merges the rows of some parts of a window, in their order, each into the row that `targets` has for its group. Where a
+ * part stands for several panes, its `runs` have each row's own rows in them, for the slots that depend on order.
+ */
+const foldJs = ({ table }: GroupLayout): string => `function fold(parts, targets, open) {
+  for (const part of parts) {
+    const { rows: list, runs } = part;
     for (let index = 0; index < list.length; index++) {
       const later = list[index];
-      const group = ${group} | 0;
-      merge(targets[group] >= 0 ? targets[group] : (targets[group] = open(group, pane)), later);
+      const group = rows.numbers[Math.imul(later, ${rowLayout(table).widths.numbers})] | 0;
+      const row = targets[group] >= 0 ? targets[group] : (targets[group] = open(group, part));
+      mergeAnyOrder(row, later);
+      if (runs === undefined) mergeInOrder(row, later);
+      else mergeRun(row, runs[index]);
     }
   }
 }`;
 
 /**
  * A function body. It needs `rows`, `stores`, `readers`, `plainValue`, the stores' classes and the support functions in
- * scope, and returns `blank(row)`, `merge(row, later)`, `fold(panes, targets, open)` and `read(row, keys)`.
+ * scope, and returns `blank(row)`, `merge(row, later)`, `fold(parts, targets, open)` and `read(row, keys)`.
  */
 export function groupsJs(query: Query, layout: GroupLayout): string {
+  const inOrder = withNeeds(layout.slots.filter(({ dependsOnOrder }) => dependsOnOrder));
+  const anyOrder = layout.slots.filter((slot) => !inOrder.some(({ name }) => name === slot.name));
   return [
     ...cellMergersJs(layout),
     `function blank(row) ${blankBody(layout)}`,
-    `function merge(row, later) ${mergeBody(layout)}`,
-    foldJs(`rows.numbers[Math.imul(later, ${rowLayout(layout.table).widths.numbers})]`),
+    `function mergeAnyOrder(row, later) ${mergeBody({ ...layout, slots: anyOrder })}`,
+    `function mergeInOrder(row, later) ${mergeBody({ ...layout, slots: inOrder, stores: [] })}`,
+    `function mergeRun(row, run) ${inOrder.length > 0 ? runBody({ ...layout, slots: inOrder }) : '{}'}`,
+    'function merge(row, later) { mergeAnyOrder(row, later); mergeInOrder(row, later); }',
+    foldJs(layout),
     `function read(row, keys) ${readBody(query, layout)}`,
     'return { blank, merge, fold, read };',
   ].join('\n');
@@ -156,13 +170,28 @@ function mergeBody(layout: GroupLayout): string {
   const code = functionOver();
   const later = groupRow(code, layout, 'later');
   for (const { name } of layout.slots) code.frame?.cells.set(name, later.cell(name));
-  assign(
-    code,
-    groupRow(code, layout),
-    mergeInto(layout.slots, ({ name, type }) => variable(name, type, true)),
-  );
+  assign(code, groupRow(code, layout), mergeInto(layout.slots, held));
   layout.stores.forEach((store, index) =>
     code.line(`if (${storeJs(index, 'later')}) ${openStoreJs(store, index)}.absorb(${storeJs(index, 'later')});`),
+  );
+  return code.body;
+}
+
+/** Merges a list of rows in turn. It is several times faster for storing nothing until the end. */
+function runBody(layout: GroupLayout): string {
+  const { slots } = layout;
+  const code = functionOver(slots.map(({ name }, index) => [name, `merged${index}`]));
+  const row = groupRow(code, layout);
+  slots.forEach(({ name }, index) => code.line(`let merged${index} = ${row.cell(name)};`));
+  code.block('for (let index = 0; index < run.length; index++)', () => {
+    const values = slots.map((slot) => slot.merge(held, stored));
+    const scope = new JsScope(code, { values }, groupRow(code, layout, 'run[index]'));
+    values.map((value) => scope.value(value)).forEach((js, index) => code.line(`merged${index} = ${js};`));
+  });
+  assign(
+    code,
+    row,
+    slots.map((slot) => [slot, held(slot)]),
   );
   return code.body;
 }

@@ -14,7 +14,7 @@ export const TEXT_MULTIPLIER = 65_599;
 export const TEXT_MODULUS = 137_000_000_003;
 export const INTEGER_MODULUS = 2 ** 53 - 111;
 
-const lowWord = (x: Expr): Expr => apply({ sql: `($0 & ${WORD - 1})`, js: '$0 >>> 0' }, 'whole', [x]);
+export const lowWord = (x: Expr): Expr => apply({ sql: `($0 & ${WORD - 1})`, js: '$0 >>> 0' }, 'whole', [x]);
 
 const foldHalves = (x: Expr): Expr =>
   apply(
@@ -37,9 +37,13 @@ const TEXT_DIGEST_SQL = `(WITH RECURSIVE walk(at, digest) AS (
   SELECT at + 1, (digest * ${TEXT_MULTIPLIER} + unicode(substr(#0, at, 1))) % ${TEXT_MODULUS} FROM walk WHERE at <= length(#0)
 ) SELECT digest FROM walk WHERE at > length(#0))`;
 
+/** For where an `any` is known to hold no text. JavaScript may work out both branches, and need not read text for this. */
+const numberIn = (x: Expr): Expr =>
+  apply({ sql: '$0', js: "typeof $0 === 'string' || $0 === null ? NaN : $0" }, 'number', [x], true);
+
 /** A whole number that two different values rarely share. */
 function digest(x: Expr): Expr {
-  if (x.type === 'any') return choose(holdsText(x), digest(convert(x, 'text')), digest(convert(x, 'number')));
+  if (x.type === 'any') return choose(holdsText(x), digest(convert(x, 'text')), digest(numberIn(x)));
   if (x.type === 'number') return choose(isHeldAsReal(x), digest(convert(x, 'real')), digest(truncate(x)));
   if (x.type === 'text') return apply({ sql: TEXT_DIGEST_SQL, js: 'textDigest($0)', costly: true }, 'whole', [x]);
   if (x.type !== 'real') {

@@ -91,23 +91,47 @@ describe('windows', () => {
     expect(timed(windows)).toEqual(times(20_000, (ts) => [ts, ts]));
   });
 
-  test.each(['TUMBLING 20s', 'HOPPING 30s EVERY 4s', 'ALL'])('%s gives what the triggers give', (window) => {
-    const sql = `SELECT k, count(*) AS n, sum(v) AS s, avg(v) AS a, stddev(v) AS d, first(v) AS f, last(v) AS l,
+  test.each(['TUMBLING 20s', 'HOPPING 30s EVERY 4s', 'HOPPING 20s EVERY 1s', 'ALL'])(
+    '%s gives what the triggers give',
+    (window) => {
+      const sql = `SELECT k, count(*) AS n, sum(v) AS s, avg(v) AS a, stddev(v) AS d, first(v) AS f, last(v) AS l,
       count(DISTINCT u) AS users, p90(v) AS p FROM s GROUP BY k WINDOW ${window}`;
-    const next = random(2);
-    const records = times(3000, (index) => ({
-      ts: Math.floor(index / 50 + 9 * next()),
-      k: 'abc'[Math.floor(3 * next() ** 3)],
-      u: `user ${Math.floor(2000 * next())}`,
-      v: next() < 0.1 ? null : (next() - 0.3) * 1000,
-    }));
-    const file = new Database(':memory:');
-    file.exec(compile(`stream s { key k  key u  value v optional }  precompute q = ${sql}`).sql);
-    const insert = file.prepare('INSERT INTO s (ts, k, u, v) VALUES (@ts, @k, @u, @v)');
-    for (const record of records) insert.run(record);
-    const stored = file.prepare('SELECT k, n, s, a, d, f, l, users, p FROM q').raw().all() as number[][];
-    // Only the last bit of exp() may differ.
-    expect(rowsOf(sql, records)).toEqual(stored.map((row) => row.with(8, expect.closeTo(row[8], 9))));
+      const next = random(2);
+      const records = times(3000, (index) => ({
+        ts: Math.floor(index / 50 + 9 * next()),
+        k: 'abc'[Math.floor(3 * next() ** 3)],
+        u: `user ${Math.floor(2000 * next())}`,
+        v: next() < 0.1 ? null : (next() - 0.3) * 1000,
+      }));
+      const file = new Database(':memory:');
+      file.exec(compile(`stream s { key k  key u  value v optional }  precompute q = ${sql}`).sql);
+      const insert = file.prepare('INSERT INTO s (ts, k, u, v) VALUES (@ts, @k, @u, @v)');
+      for (const record of records) insert.run(record);
+      const stored = file.prepare('SELECT k, n, s, a, d, f, l, users, p FROM q').raw().all() as number[][];
+      // Only the last bit of exp() may differ.
+      expect(rowsOf(sql, records)).toEqual(stored.map((row) => row.with(8, expect.closeTo(row[8], 9))));
+    },
+  );
+
+  test('long hopping windows take in the events that come between two closings', () => {
+    const items = 'k, count(*), sum(v), stddev(v), max(v), first(v), last(v), p50(v), count(DISTINCT v)';
+    const { aggregation, add, close } = aggregating(`SELECT ${items} FROM s GROUP BY k WINDOW HOPPING 150s EVERY 1s`);
+    const next = random(5);
+    const seen: { ts: number }[] = [];
+    const hopped = times(400, (now) => {
+      const records = times(3, () => ({ ts: now - Math.floor(100 * next() ** 4), k: next() < 0.5, v: next() }));
+      seen.push(...records);
+      add(records.slice(0, 1));
+      aggregation.peek();
+      add(records.slice(1));
+      return { window: close(now + 1)[0], events: seen.filter(({ ts }) => ts > now - 150) };
+    });
+    for (const { window, events } of hopped.filter((_, now) => now % 7 === 0)) {
+      const inOrder = events.toSorted((a, b) => a.ts - b.ts);
+      const whole = rowsOf(`SELECT ${items} FROM s GROUP BY k WINDOW ALL`, inOrder) as number[][];
+      const near = (row, column) => expect.closeTo(row[column], 9);
+      expect(window.rows).toEqual(whole.map((row) => row.with(2, near(row, 2)).with(3, near(row, 3))));
+    }
   });
 
   test('queries can share one set of cells', () => {
@@ -159,6 +183,41 @@ describe('rows', () => {
     expect(rowsOf('SELECT k FROM s GROUP BY k ORDER BY k DESC', records).flat()).toEqual([
       ...sorted.toReversed(),
       null,
+    ]);
+  });
+
+  test.each([
+    ['text', ['aaaaaaaa', '~', 'é', '\uffff', '😀']],
+    ['numbers and text', [-5, 0.5, 2n ** 60n, 'b']],
+  ])('many rows of %s sort as few do', (_, stems) => {
+    const step = (stem, index) =>
+      typeof stem === 'string'
+        ? `host ${stem}${1000 + index}`
+        : stem + (typeof stem === 'bigint' ? BigInt(index) : index / 200);
+    const sorted = stems.flatMap((stem) => times(100, (index) => step(stem, index)));
+    const records = values('k', [null, ...sorted.map((_, index) => sorted[(index * 37) % sorted.length])]);
+    expect(rowsOf('SELECT k FROM s GROUP BY k', records).flat()).toEqual([...sorted, null]);
+    expect(rowsOf('SELECT k FROM s ORDER BY k DESC', records).flat()).toEqual([...sorted.toReversed(), null]);
+  });
+
+  test('what is worked out from a text is not taken for that of a later list of texts', () => {
+    const { add, close } = aggregating(
+      "SELECT upper(k), sum(v), max(CAST(k AS text)) FROM s WHERE k NOT LIKE 'x%' GROUP BY 1",
+    );
+    for (const [k, v] of [
+      ['a', '1'],
+      ['x', '2'],
+      ['A', '4'],
+      ['b', '9007199254740993'],
+      ['a', '8'],
+    ])
+      add([
+        { k, v },
+        { k, v },
+      ]);
+    expect(close()[0].rows).toEqual([
+      ['A', 26, 'a'],
+      ['B', 18014398509481986n, 'b'],
     ]);
   });
 

@@ -28,8 +28,10 @@ export function combineNumbers(
   return settleNumber(operation(isFraction(a) ? Object(a) : a, isFraction(b) ? Object(b) : b));
 }
 
-export const anyToNumber = (x: Any): number | bigint =>
-  x === null ? NaN : settleNumber(toInteger(x) ?? toReal(x) ?? NaN);
+export function anyToNumber(x: Any): number | bigint {
+  const real = toReal(x) ?? NaN;
+  return Math.abs(real) > Number.MAX_SAFE_INTEGER ? settleNumber(toInteger(x) ?? real) : real;
+}
 
 export function numberToText(x: number | bigint | null): string | null {
   if (x === null || x !== x) return null;

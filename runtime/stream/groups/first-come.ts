@@ -1,5 +1,6 @@
 import { withRoom } from './arrays.ts';
-import type { Groups } from './groups.ts';
+import type { Folding } from './folding.ts';
+import type { Groups, Open } from './groups.ts';
 import { hashOf, KeySample } from './key-sample.ts';
 import type { Pane, Panes } from './panes.ts';
 import type { Gathered, Room } from './room.ts';
@@ -20,12 +21,13 @@ export class FirstCome implements Room {
   private lastOverflow = -Infinity;
   /** By group, the start of the latest pane in which it was among the first. */
   private lastAmongFirst = new Float64Array(0);
-  /** For a group that came late to a pane, the start of a later pane that may already have turned it away. */
-  private readonly doubts = new Map<Pane, Map<number, number>>();
+  /** By a pane's start and a group that came late to it, the start of a later pane that may have turned it away. */
+  private readonly doubts = new Map<number, Map<number, number>>();
 
   constructor(
     private readonly groups: Groups,
     private readonly panes: Panes,
+    private readonly folding: Folding,
     private readonly most: number,
   ) {}
 
@@ -58,7 +60,8 @@ export class FirstCome implements Room {
   private noteDoubt(pane: Pane, group: number): void {
     const hash = this.hashOf(group);
     const later = this.panes.within(pane.start).find((later) => this.overflows.get(later)?.keys.mayHold(hash));
-    if (later) this.doubts.set(pane, (this.doubts.get(pane) ?? new Map<number, number>()).set(group, later.start));
+    if (later)
+      this.doubts.set(pane.start, (this.doubts.get(pane.start) ?? new Map<number, number>()).set(group, later.start));
   }
 
   gather(panes: readonly Pane[], end: number): Gathered {
@@ -67,12 +70,13 @@ export class FirstCome implements Room {
     const rows: number[] = [];
     let other: Overflow | undefined;
     let seen = 0;
-    groups.fold(panes, (group, pane) => {
-      const isInDoubt = doubts.size > 0 && (doubts.get(pane)?.get(group) ?? Infinity) < end;
+    const open: Open = (group, { start }) => {
+      const isInDoubt = doubts.size > 0 && (doubts.get(start)?.get(group) ?? Infinity) < end;
       if (seen++ < this.most && !isInDoubt) return rows[rows.push(groups.create(group)) - 1];
       (other ??= this.newOverflow()).keys.add(this.hashOf(group));
       return other.row;
-    });
+    };
+    this.folding.fold(panes, end, open, { useBlocks: doubts.size === 0 });
     for (const pane of this.overflows.size > 0 ? panes : []) {
       const overflow = this.overflows.get(pane);
       if (!overflow) continue;
@@ -93,6 +97,6 @@ export class FirstCome implements Room {
     const overflow = this.overflows.get(pane);
     if (overflow) this.groups.discard(overflow.row);
     this.overflows.delete(pane);
-    this.doubts.delete(pane);
+    this.doubts.delete(pane.start);
   }
 }

@@ -1,4 +1,3 @@
-import { withRoom } from './arrays.ts';
 import { PairIndex } from './pair-index.ts';
 import { type Computed, identityOf, type Plain, plainValue } from './values.ts';
 
@@ -10,16 +9,17 @@ const FREE = false;
 const CHARACTERS_PER_WEIGHT = 64;
 const LEAST_WEIGHT_BETWEEN_SWEEPS = 16_384;
 
+const SMALL = 1024;
+
 /**
  * Numbers a query's groups, and uses the numbers of forgotten groups again. NULL is 0. Several keys are numbered as
  * pairs from the left: ((a, b), c).
  */
 export class GroupKeys {
-  /** For each text and then each key, the number that the key has for it, or 0. Generated code fills it. */
-  byText = new Int32Array(0);
-  private texts: readonly string[] = [];
   private readonly values: (Plain | typeof PAIR | typeof FREE)[] = [null];
   private readonly numbers = new Map<Plain, number>();
+  /** By a small whole number, its number or 0. That is several times faster than the map. */
+  private readonly ofSmall = new Int32Array(SMALL);
   private readonly pairs = new PairIndex();
   private readonly free: number[] = [];
   private weightUntilSweep = LEAST_WEIGHT_BETWEEN_SWEEPS;
@@ -35,14 +35,12 @@ export class GroupKeys {
     return this.weightUntilSweep < 0;
   }
 
-  useTexts(texts: readonly string[]): void {
-    if (texts !== this.texts) this.byText.fill(0, 0, this.texts.length * this.width);
-    this.texts = texts;
-    this.byText = withRoom(this.byText, texts.length * this.width);
+  numberOf(value: Computed): number {
+    if (typeof value !== 'number' || (value & (SMALL - 1)) !== value) return this.lookUp(plainValue(value));
+    return (this.ofSmall[value | 0] ||= this.lookUp(value | 0));
   }
 
-  numberOf(computed: Computed): number {
-    const value = plainValue(computed);
+  private lookUp(value: Plain): number {
     if (value === null) return 0;
     let number = this.numbers.get(value);
     if (number === undefined) this.numbers.set(value, (number = this.allot(value)));
@@ -99,7 +97,7 @@ export class GroupKeys {
       values[number] = FREE;
       this.free.push(number);
     }
-    this.byText.fill(0);
+    this.ofSmall.fill(0);
     this.weightUntilSweep = Math.max(LEAST_WEIGHT_BETWEEN_SWEEPS, liveWeight, visits / 4, values.length / 8);
   }
 }

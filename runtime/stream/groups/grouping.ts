@@ -3,13 +3,13 @@ import { groupLayout } from '../../../compiler/emit-js/query-groups.ts';
 import { variablesOf } from '../../../compiler/ir/expr.ts';
 import type { InputField } from '../../../compiler/policy.ts';
 import type { Query } from '../../../compiler/query.ts';
-import { evaluate } from '../../engine/evaluate.ts';
 import type { Events } from '../../engine/events.ts';
 import { restoreKinds } from './display.ts';
-import { noteDrift } from './drift.ts';
+import { EventLoop } from './event-loop.ts';
 import { FirstCome } from './first-come.ts';
+import { Folding } from './folding.ts';
 import { Groups } from './groups.ts';
-import type { Add, AggregationOptions, Operation } from './operation.ts';
+import type { AggregationOptions, Operation } from './operation.ts';
 import { Ordering } from './ordering.ts';
 import type { Pane, Panes } from './panes.ts';
 import { OTHER, type Tally, type Value } from './results.ts';
@@ -25,8 +25,9 @@ const EVENTS_PER_RUN = 2048;
 /** A grouped query: a row for each window and key. */
 export class Grouping implements Operation {
   private readonly groups: Groups;
+  private readonly folding: Folding;
   private readonly room: Room;
-  private readonly addRun: Add;
+  private readonly loop: EventLoop;
   private readonly columns: readonly string[];
   /** The items that depend on keys alone. */
   private readonly keyColumns: readonly number[];
@@ -39,10 +40,11 @@ export class Grouping implements Operation {
   ) {
     const layout = groupLayout(query);
     const groups = (this.groups = new Groups(query, layout));
+    const folding = (this.folding = new Folding(groups, panes));
     const room = (this.room = top
-      ? new SpaceSaving(groups, panes, top, maxGroups)
-      : new FirstCome(groups, panes, maxGroups));
-    this.addRun = evaluate<Add>(groupsLoopJs(query, inputs, layout), { ...groups.bindings, noteDrift, panes, room });
+      ? new SpaceSaving(groups, panes, folding, top, maxGroups)
+      : new FirstCome(groups, panes, folding, maxGroups));
+    this.loop = new EventLoop(groupsLoopJs(query, inputs, layout), { ...groups.bindings, panes, room });
     this.columns = query.items.map(({ name }) => name);
     this.keyColumns = query.items.flatMap(({ expr }, column) => {
       const names = [...variablesOf(expr)];
@@ -54,10 +56,10 @@ export class Grouping implements Operation {
 
   add(events: Events, from: number, to: number, tally: Tally): void {
     const { groups } = this;
-    groups.keys.useTexts(events.texts);
     for (let start = from; start < to; start += EVENTS_PER_RUN) {
-      this.addRun(events, start, Math.min(to, start + EVENTS_PER_RUN), tally);
+      this.loop.add(events, start, Math.min(to, start + EVENTS_PER_RUN), tally);
       if (!groups.keys.needsSweep) continue;
+      this.loop.forgetTexts();
       groups.keys.sweep((keep) => {
         for (const { rows } of this.panes.all()) for (const row of rows) keep(groups.groupOf(row));
       });
@@ -90,6 +92,7 @@ export class Grouping implements Operation {
 
   release(pane: Pane): void {
     this.room.release(pane);
+    this.folding.forget(pane);
     // The free rows are a stack, so the next pane gets them in rising order.
     for (let place = pane.rows.length - 1; place >= 0; place--) this.groups.leave(pane.rows[place]);
   }

@@ -5,7 +5,6 @@ import type { Query } from '../../../compiler/query.ts';
 import { evaluate } from '../../engine/evaluate.ts';
 import { KeyNumbers } from '../../engine/key-numbers.ts';
 import { Rows } from '../../engine/rows.ts';
-import { withRoom } from './arrays.ts';
 import { DistinctValues, RankedValues } from './exact.ts';
 import { GroupKeys } from './group-keys.ts';
 import { PairIndex } from './pair-index.ts';
@@ -13,16 +12,21 @@ import type { Pane } from './panes.ts';
 import { SketchCells } from './sketch-cells.ts';
 import { type Plain, plainValue } from './values.ts';
 
-type Open = (group: number, pane: Pane) => number;
+/** A pane, or several that have been merged. */
+export interface Part extends Pick<Pane, 'start' | 'rows'> {
+  /** For each row of several panes, the rows that it was merged from, oldest first. */
+  readonly runs?: readonly (readonly number[])[];
+}
+
+/** Gives the row that a group goes to, when a fold first meets it. */
+export type Open = (group: number, part: Part) => number;
 
 interface Generated {
   blank(row: number): void;
   merge(row: number, later: number): void;
-  fold(panes: readonly Pane[], targets: Int32Array, open: Open): void;
+  fold(parts: readonly Part[], targets: Int32Array, open: Open): void;
   read(row: number, keys: readonly Plain[]): Plain[] | null;
 }
-
-const NO_ROW = -1;
 
 /** The summaries of a query's groups. All panes share one set of rows, so that a pane costs next to nothing. */
 export class Groups {
@@ -36,8 +40,6 @@ export class Groups {
   private readonly eventsOffset: number;
   /** These are blank. */
   private readonly free: number[] = [];
-  /** By group, its row in the fold that is under way. */
-  private targets = new Int32Array(0);
 
   constructor(query: Query, layout: GroupLayout) {
     const keys = (this.keys = new GroupKeys(query.keys.length));
@@ -82,13 +84,5 @@ export class Groups {
   leave(row: number): void {
     this.index.remove(row);
     this.discard(row);
-  }
-
-  /** Merges the panes' rows, in their order. `open` is asked once for each group, and gives the row that it goes to. */
-  fold(panes: readonly Pane[], open: Open): void {
-    const targets = (this.targets = withRoom(this.targets, this.keys.end, NO_ROW));
-    const opened: number[] = [];
-    this.code.fold(panes, targets, (group, pane) => (opened.push(group), open(group, pane)));
-    for (const group of opened) targets[group] = NO_ROW;
   }
 }

@@ -2,11 +2,9 @@ import type { Events } from '../../engine/events.ts';
 import type { Pane } from './panes.ts';
 import type { Tally, WindowResult } from './results.ts';
 
-export type Add = (events: Events, from: number, to: number, tally: Tally) => void;
-
 /** What a query does with its events: it groups them or it selects them. */
 export interface Operation {
-  readonly add: Add;
+  add(events: Events, from: number, to: number, tally: Tally): void;
   /** The window that has this start, so far. */
   read(start: number, tally: Tally): Omit<WindowResult, 'start' | 'end'>;
   /** Forgets a pane that has closed. */

@@ -1,4 +1,5 @@
 import type { Query } from '../../../compiler/query.ts';
+import { sortRows } from './sorting.ts';
 import { compareValues, type Plain } from './values.ts';
 
 /** Rows past LIMIT are dropped once there are this many more than it needs, and twice as many. */
@@ -47,7 +48,8 @@ export class Ordering {
   }
 
   private prune(): void {
-    this.rows.sort(this.compare);
+    const { items, order } = this.query;
+    this.rows = sortRows(this.rows, this.compare, items.length, order.length > 0 && order[0].descending);
     if (this.query.distinct) {
       const seen = new Set<string>();
       this.rows = this.rows.filter((row) => seen.size < seen.add(this.identityOf(row)).size);

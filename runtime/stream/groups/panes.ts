@@ -18,6 +18,9 @@ export interface Panes {
   readonly overlap: boolean;
   /** A window's length. */
   readonly length: number;
+  readonly paneLength: number;
+  /** Hears of each pane that may get an event, at least once since `within` last gave it. */
+  onChange?: (pane: Pane) => void;
   /** The start of the earliest window that has not closed. */
   readonly openFrom: number;
   /** The start of the earliest open window that has events, or Infinity. */
@@ -41,6 +44,7 @@ export const panesOf = (window: Query['window']): Panes =>
 class OnePane implements Panes {
   readonly overlap = false;
   readonly length = Infinity;
+  readonly paneLength = Infinity;
   openFrom = -Infinity;
   private panes: Pane[] = [{ id: 0, start: -Infinity, end: Infinity, rows: [] }];
 
@@ -78,13 +82,14 @@ class OnePane implements Panes {
 class TimedPanes implements Panes {
   readonly overlap: boolean;
   readonly length: number;
+  readonly paneLength: number;
+  onChange?: (pane: Pane) => void;
   openFrom = -Infinity;
   /** The end of the last window that closed. Earlier events have missed a window. */
   wholeFrom = -Infinity;
-  /** The last that `at` gave, while it is open. */
+  /** Events may go to it without asking `at`. */
   recent = NO_PANE;
   private readonly step: number;
-  private readonly paneLength: number;
   private readonly origin: number;
   /** By their number since the origin. */
   private readonly byNumber = new Map<number, Pane>();
@@ -128,7 +133,9 @@ class TimedPanes implements Panes {
 
   at(time: number): Pane {
     const number = this.numberOf(time);
-    return (this.recent = this.byNumber.get(number) ?? this.create(number));
+    this.recent = this.byNumber.get(number) ?? this.create(number);
+    this.onChange?.(this.recent);
+    return this.recent;
   }
 
   private create(number: number): Pane {
@@ -147,6 +154,7 @@ class TimedPanes implements Panes {
 
   within(start: number): Pane[] {
     this.settle();
+    this.recent = NO_PANE;
     return this.ordered.slice(this.placeOf(start), this.placeOf(start + this.length));
   }
 

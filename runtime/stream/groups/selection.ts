@@ -2,10 +2,10 @@ import { rowsLoopJs } from '../../../compiler/emit-js/query-events.ts';
 import * as support from '../../../compiler/emit-js/support/index.ts';
 import type { InputField } from '../../../compiler/policy.ts';
 import type { Query } from '../../../compiler/query.ts';
-import { evaluate } from '../../engine/evaluate.ts';
+import type { Events } from '../../engine/events.ts';
 import { isStar, restoreKinds } from './display.ts';
-import { noteDrift } from './drift.ts';
-import type { Add, Operation } from './operation.ts';
+import { EventLoop } from './event-loop.ts';
+import type { Operation } from './operation.ts';
 import { Ordering } from './ordering.ts';
 import { fieldsOf } from './record.ts';
 import { JsonText, type Tally, type Value } from './results.ts';
@@ -13,7 +13,7 @@ import { identityOf, type Plain, plainValue } from './values.ts';
 
 /** A query without grouping: a row for each event. */
 export class Selection implements Operation {
-  readonly add: Add;
+  private readonly loop: EventLoop;
   private readonly ordering: Ordering;
 
   constructor(
@@ -28,7 +28,11 @@ export class Selection implements Operation {
       row.push(arrivals++);
       ordering.add(row);
     };
-    this.add = evaluate<Add>(rowsLoopJs(query, inputs), { ...support, plainValue, noteDrift, keep });
+    this.loop = new EventLoop(rowsLoopJs(query, inputs), { ...support, plainValue, keep });
+  }
+
+  add(events: Events, from: number, to: number, tally: Tally): void {
+    this.loop.add(events, from, to, tally);
   }
 
   read(_start: number, tally: Tally): ReturnType<Operation['read']> {

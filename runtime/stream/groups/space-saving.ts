@@ -1,3 +1,4 @@
+import type { Folding } from './folding.ts';
 import type { Groups } from './groups.ts';
 import { compareRows } from './ordering.ts';
 import type { Pane, Panes } from './panes.ts';
@@ -31,6 +32,7 @@ export class SpaceSaving implements Room {
   constructor(
     private readonly groups: Groups,
     private readonly panes: Panes,
+    private readonly folding: Folding,
     private readonly shown: number,
     maxGroups: number,
   ) {
@@ -62,10 +64,10 @@ export class SpaceSaving implements Room {
     }
   }
 
-  gather(panes: readonly Pane[]): Gathered {
+  gather(panes: readonly Pane[], end: number): Gathered {
     const { groups, shown } = this;
     const scratch: number[] = [];
-    if (this.panes.overlap) groups.fold(panes, (group) => scratch[scratch.push(groups.create(group)) - 1]);
+    if (this.panes.overlap) this.folding.fold(panes, end, (group) => scratch[scratch.push(groups.create(group)) - 1]);
     const all = this.panes.overlap ? scratch : panes[0].rows;
     const keysOf = (row: number): Plain[] => groups.keys.valuesOf(groups.groupOf(row));
     const ranked = all.toSorted((a, b) => groups.eventsOf(b) - groups.eventsOf(a) || compareRows(keysOf(a), keysOf(b)));
