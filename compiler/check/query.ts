@@ -53,7 +53,10 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
   checkShape(select, isGrouped, options);
 
   const time = options.inFile || window?.length ? TIME_IN_SECONDS : OPTIONAL_TIME_IN_SECONDS;
-  const events = new EventScope(source, select.source, { time: isGrouped ? time : undefined, printsReals: !options.inFile });
+  const events = new EventScope(source, select.source, {
+    time: isGrouped ? time : undefined,
+    printsReals: !options.inFile,
+  });
   const where = select.where && events.checker(undefined, true).condition(select.where);
   const groupBy = select.groupBy.map((node) => keyMeant(select, node));
   const groups = isGrouped ? new Groups(events, groupBy, options.accuracy) : undefined;

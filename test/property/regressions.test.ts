@@ -92,8 +92,11 @@ describe.each(RUNTIMES)('a query through %s', (_, load) => {
   );
 });
 
-test.each(['', 'WINDOW ALL'])('aggregates of ts pass over events that have no time, in a query that ends in "%s"', (window) => {
-  const query = `SELECT min(ts) AS lo, count(ts) AS n, avg(ts) AS mean FROM stream ${window}`;
-  const { stdout } = workspace(TAILQ).feed('{"a":1}\n{"ts":100}\n{"a":1}\n{"ts":200}\n', '--csv', query);
-  expect(stdout).toBe('lo,n,mean\n100,2,150\n');
-});
+test.each(['', 'WINDOW ALL'])(
+  'aggregates of ts pass over events that have no time, in a query that ends in "%s"',
+  (window) => {
+    const query = `SELECT min(ts) AS lo, count(ts) AS n, avg(ts) AS mean FROM stream ${window}`;
+    const { stdout } = workspace(TAILQ).feed('{"a":1}\n{"ts":100}\n{"a":1}\n{"ts":200}\n', '--csv', query);
+    expect(stdout).toBe('lo,n,mean\n100,2,150\n');
+  },
+);
