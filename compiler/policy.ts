@@ -21,7 +21,7 @@ export interface Named {
 }
 
 export interface Field extends Named {
-  readonly role: 'key' | 'value' | 'field';
+  readonly role: 'id' | 'key' | 'value' | 'field';
   readonly type: FieldType;
   /** An event for which this is NULL is unusable. */
   readonly required: boolean;
@@ -80,8 +80,23 @@ export interface Answer extends Named {
   readonly period: Period | null;
 }
 
+/** A limit on an answer, for each group of its keys. */
+export interface Quota extends Named {
+  readonly answer: Answer;
+}
+
+/** What an exact stream declines to count. */
+export interface Exactness {
+  readonly id: { readonly field: InputField; readonly repeats: number } | null;
+  readonly late: number;
+  /** A period closes `close` after its end. */
+  readonly period: { readonly unit: Period; readonly close: number } | null;
+  /** Whether `rawKeep` runs from when an event's period closes, and not from its own time. */
+  readonly rawUntilClosed: boolean;
+}
+
 export interface Stream extends Named {
-  /** What an event brings besides `ts`, in the order of the stream's columns: keys, values, then fields. */
+  /** What an event brings besides `ts`, in the order of the stream's columns: the id, keys, values, then fields. */
   readonly inputs: readonly InputField[];
   readonly computed: readonly ComputedField[];
   readonly keys: readonly Field[];
@@ -97,6 +112,8 @@ export interface Stream extends Named {
   readonly anomalies: readonly AnomalyRule[];
   readonly future: number;
   readonly leap: number;
+  readonly exact: Exactness | null;
   readonly answers: readonly Answer[];
+  readonly quotas: readonly Quota[];
   readonly queries: readonly (Named & Query)[];
 }

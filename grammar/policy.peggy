@@ -6,6 +6,7 @@
   const USAGE = {
     stream: 'stream trades { key symbol  value price  rollup 1m keep 30d }',
     precompute: 'precompute day_high = max(trades.price) by symbol per day',
+    quota: 'quota monthly_tokens = tokens_month',
     key: 'key symbol text',
     value: 'value price real',
     field: 'field note text from meta.note',
@@ -18,9 +19,12 @@
     anomalies: 'anomalies price log change z > 6 memory 500 warmup 200 keep 5 per 1m',
     future: 'future 5m',
     leap: 'leap 1h',
+    id: 'id request_id refuse repeats 7d',
+    late: 'late 48h',
+    period: 'period month close 24h',
     select: 'SELECT host, avg(cpu) AS cpu FROM stream GROUP BY host WINDOW TUMBLING 5m',
   };
-  const TOP_WORDS = ['stream', 'precompute'];
+  const TOP_WORDS = ['stream', 'precompute', 'quota'];
   const LINE_WORDS = Object.keys(USAGE).filter((word) => ![...TOP_WORDS, 'select'].includes(word));
   const CLAUSE_WORDS = ['text', 'integer', 'real', 'optional', 'from', 'format', 'quantiles', 'memory', 'warmup', 'keep'];
 
@@ -56,25 +60,25 @@
 Policy = _ @(@Declaration _ (";" _)?)*
 
 // The rules that only fail are followed by a dot, so that Peggy sees that each repetition takes some input.
-Declaration = Stream / Answer / StrayTopLevel .
+Declaration = Stream / Answer / Quota / StrayTopLevel .
 
 StrayTopLevel
   = word:Word {
       const lower = word.toLowerCase();
       if (lower === 'zone') fail('"zone" is not supported', span(), 'remove it; windows and periods are in UTC');
-      if (['logs', 'quota'].includes(lower)) fail(`"${lower}" is not supported`, span(), 'remove it');
+      if (lower === 'logs') fail(`"${lower}" is not supported`, span(), 'remove it');
       if (LINE_WORDS.includes(lower)) fail(`"${word}" belongs inside a stream`, span(), 'move it between the braces');
       fail(`unknown word "${word}"`, span(), suggest(word, [...TOP_WORDS, 'where', 'by', 'per'], 'a policy holds "stream" and "precompute" declarations'));
     }
   / &. { expected('"stream" or "precompute"', `for example: ${USAGE[construct === 'precompute' ? construct : 'stream']}`); }
 
 Stream
-  = "stream"i End &{ return (construct = 'stream'); } name:OwnName where:(_ "where"i End @NeedExpression)?
+  = "stream"i End &{ return (construct = 'stream'); } name:OwnName exact:Exact? where:(_ "where"i End @NeedExpression)?
     open:OpenBrace _ lines:(@Line _ ([;,] _)?)* close:"}"? {
       const next = /^[a-z]*/i.exec(input.slice(range().end, range().end + 10))[0];
       const place = next ? `before the "${next}" that follows` : 'after its last line';
       if (!close) fail(`stream "${name.text}" is never closed`, open, `add "${CLOSE}" ${place}`);
-      return { kind: 'stream', name, where, lines };
+      return { kind: 'stream', name, where, lines, ...exact };
     }
 
 OpenBrace
@@ -82,12 +86,12 @@ OpenBrace
   / _ @UnsupportedKind
   / "" { expected(`"${OPEN}"`); }
 
-UnsupportedKind = ("exact"i / "from"i _ "logs"i) End { fail('exact and log streams are not supported', span(), 'remove this'); }
+UnsupportedKind = "from"i _ "logs"i End { fail('log streams are not supported', span(), 'remove this'); }
 
 Line
   = &(word:Word &{ return LINE_WORDS.includes(word.toLowerCase()) && (construct = word.toLowerCase()); })
-    line:(Field / Derive / Time / Raw / Rollup / Quantile / Samples / Anomalies / Guard) { return { ...line, span: span() }; }
-  / !(("stream"i / "precompute"i) End) word:Word {
+    line:(Field / Derive / Time / Raw / Rollup / Quantile / Samples / Anomalies / Guard / Id / Late / Period) { return { ...line, span: span() }; }
+  / !(("stream"i / "precompute"i / "quota"i) End) word:Word {
       const misplaced = CLAUSE_WORDS.includes(word.toLowerCase());
       if (misplaced) fail(`"${word}" does not belong here`, span(), `for example: ${USAGE[construct]}`);
       const hint = suggest(word, [...LINE_WORDS, ...CLAUSE_WORDS], `a line starts with one of ${LINE_WORDS.join(', ')}`);
@@ -123,7 +127,10 @@ Time
       return { kind: 'time', from, format };
     }
 
-Raw = "raw"i End keep:Keep { return { kind: 'raw', keep }; }
+Raw
+  = "raw"i End _ "until"i End (_ "closed"i End / "" { expected('"closed"', 'for example: raw until closed + 90d'); })
+    keep:(_ "+" @NeedDuration)? { return { kind: 'raw', keep, untilClosed: true }; }
+  / "raw"i End keep:Keep { return { kind: 'raw', keep }; }
 
 Rollup
   = "rollup"i End window:NeedDuration keep:Keep quantiles:(_ "quantiles"i End @Names)? {
@@ -158,6 +165,30 @@ Guard
       return { kind: word.toLowerCase(), limit };
     }
 
+Exact = _ "exact"i End { return { exact: true }; }
+
+Id
+  = "id"i End name:OwnName list:(_ @FieldClause)* (_ "refuse"i End _ "repeats"i End / "" { expected('"refuse repeats"'); })
+    repeats:(_ "forever"i End { return null; } / NeedDuration) more:(_ @FieldClause)* {
+      const { type = null, optional = false, from = null } = clauses([...list, ...more]);
+      return { kind: 'field', role: 'id', name, type, optional, from, expression: null, repeats };
+    }
+
+Late = "late"i End limit:NeedDuration { return { kind: 'late', limit }; }
+
+Period
+  = "period"i End unit:PeriodName (_ "close"i End / "" { expected('"close"'); }) close:NeedDuration {
+      return { kind: 'period', unit, close };
+    }
+
+PeriodName = Gap @Name / "" { expected('hour, day, week, month or year'); }
+
+Quota
+  = "quota"i End &{ return (construct = 'quota'); } name:OwnName Equals _ answer:OwnName
+    (_ "(" { fail('a quota names an answer', span(), 'declare the total with "precompute", and give its name here'); })? {
+      return { kind: 'quota', name, answer };
+    }
+
 Answer
   = "precompute"i End &{ return (construct = 'precompute'); } name:OwnName Equals _ answer:(SelectAnswer / FunctionAnswer) {
       return { kind: answer.kind, name, ...answer };
@@ -173,7 +204,7 @@ FunctionAnswer
 AnswerClause
   = "where"i End value:NeedExpression { return { word: 'where', value, span: span() }; }
   / "by"i End value:Names { return { word: 'by', value, span: span() }; }
-  / "per"i End value:(Gap @Name / "" { expected('hour, day, week, month or year'); }) { return { word: 'per', value, span: span() }; }
+  / "per"i End value:PeriodName { return { word: 'per', value, span: span() }; }
 
 Names = head:OwnName tail:(_ "," _ @OwnName)* { return [head, ...tail]; }
 

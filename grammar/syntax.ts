@@ -65,12 +65,14 @@ export interface Duration {
 
 export interface FieldLine {
   readonly kind: 'field';
-  readonly role: 'key' | 'value' | 'field' | 'derive';
+  readonly role: 'id' | 'key' | 'value' | 'field' | 'derive';
   readonly name: Name;
   readonly type: Name | null;
   readonly optional: boolean;
   readonly from: Path | null;
   readonly expression: Expression | null;
+  /** For an id. Null is `forever`. */
+  readonly repeats?: Duration | null;
 }
 
 export interface RollupLine {
@@ -103,7 +105,10 @@ export type StreamLine = { readonly span: Span } & (
   | RollupLine
   | AnomaliesLine
   | { readonly kind: 'time'; readonly from: Path; readonly format: string | null }
-  | { readonly kind: 'raw'; readonly keep: Duration | null }
+  /** Null is `forever`, or no time beyond the closing. */
+  | { readonly kind: 'raw'; readonly keep: Duration | null; readonly untilClosed?: true }
+  | { readonly kind: 'late'; readonly limit: Duration }
+  | { readonly kind: 'period'; readonly unit: Name; readonly close: Duration }
   | { readonly kind: 'quantile'; readonly percent: NumberToken }
   | ({ readonly kind: 'samples' } & Allowance)
   | { readonly kind: 'future'; readonly limit: Duration | null }
@@ -115,6 +120,7 @@ export interface StreamDeclaration {
   readonly name: Name;
   readonly where: Expression | null;
   readonly lines: readonly StreamLine[];
+  readonly exact?: true;
 }
 
 export interface AnswerDeclaration {
@@ -126,6 +132,12 @@ export interface AnswerDeclaration {
   readonly where?: Expression;
   readonly by?: readonly Name[];
   readonly per?: Name;
+}
+
+export interface QuotaDeclaration {
+  readonly kind: 'quota';
+  readonly name: Name;
+  readonly answer: Name;
 }
 
 export interface SelectItem {
@@ -163,4 +175,4 @@ export interface QueryDeclaration {
   readonly select: Select;
 }
 
-export type Declaration = StreamDeclaration | AnswerDeclaration | QueryDeclaration;
+export type Declaration = StreamDeclaration | AnswerDeclaration | QueryDeclaration | QuotaDeclaration;

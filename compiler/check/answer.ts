@@ -44,7 +44,7 @@ function checkKey(name: Name, all: readonly Field[]): Field {
   return fieldInRole(all, name, 'key', '"by" takes keys');
 }
 
-function checkPeriod({ text, span }: Name, all: readonly Field[]): Period {
+export function checkPeriod({ text, span }: Name, all: readonly Field[]): Period {
   const word = text.toLowerCase();
   if (isPeriod(word)) return word;
   if (findNamed(all, text)) throw new Mistake(`"${text}" is not a period`, span, `write: by ${text}`);

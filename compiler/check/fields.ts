@@ -12,9 +12,9 @@ import { FUNCTIONS } from './functions.ts';
 import { declared, findNamed, folded, Namespace, pathText } from './names.ts';
 
 /** They keep a rollup's columns within SQLite's 2,000. */
-const MAX_FIELDS = { key: 32, value: 150, field: 500 };
+const MAX_FIELDS = { id: Infinity, key: 32, value: 150, field: 500 };
 
-const ROLE_ORDER: readonly Field['role'][] = ['key', 'value', 'field'];
+const ROLE_ORDER: readonly Field['role'][] = ['id', 'key', 'value', 'field'];
 
 const roleOf = ({ role }: FieldLine): Field['role'] => (role === 'derive' ? 'value' : role);
 
@@ -27,9 +27,13 @@ export class Fields {
   private readonly formulas = new Map<string, FieldLine>();
   private readonly resolved = new Map<FieldLine, ComputedField | 'pending'>();
 
-  constructor(lines: readonly FieldLine[], where: Expression | null) {
+  constructor(
+    lines: readonly FieldLine[],
+    where: Expression | null,
+    private readonly requiresKeys = false,
+  ) {
     const names = new Namespace();
-    const counts = { key: 0, value: 0, field: 0 };
+    const counts = { id: 0, key: 0, value: 0, field: 0 };
     for (const line of lines) {
       const role = roleOf(line);
       if (folded(line.name.text) === TIME)
@@ -48,7 +52,7 @@ export class Fields {
       }
       if (line.expression) this.formulas.set(folded(line.name.text), line);
     }
-    const declaredInputs = lines.filter((line) => !line.expression).map(inputField);
+    const declaredInputs = lines.filter((line) => !line.expression).map((line) => inputField(line, requiresKeys));
     this.inputs = ROLE_ORDER.flatMap((role) => declaredInputs.filter((input) => input.role === role));
     if (where) this.adoptUndeclared(where, 'real');
     this.computed = [...this.formulas.values()].map((line) => this.compute(line, 0));
@@ -91,7 +95,7 @@ export class Fields {
     const known = this.resolved.get(line);
     if (typeof known === 'object') return known;
     this.resolved.set(line, 'pending');
-    const field = computedField(line, this.checker(nesting));
+    const field = computedField(line, this.checker(nesting), this.requiresKeys);
     this.resolved.set(line, field);
     return field;
   }
@@ -173,6 +177,8 @@ export class Fields {
 function declaredType(line: FieldLine): FieldType {
   const type = (line.type?.text ?? (line.role === 'value' ? 'real' : 'text')) as FieldType;
   const span = line.type?.span ?? line.name.span;
+  if (line.role === 'id' && type === 'real')
+    throw new Mistake('an id is text or integer', span, 'text keeps every digit');
   if (line.role === 'key' && type === 'real')
     throw new Mistake('a key is text or integer', span, 'to group by ranges: key band integer = floor(price / 10)');
   if (line.role === 'value' && type === 'text')
@@ -184,18 +190,18 @@ function declaredType(line: FieldLine): FieldType {
   return type;
 }
 
-function inputField(line: FieldLine): InputField {
+function inputField(line: FieldLine, requiresKeys: boolean): InputField {
   return {
     ...declared(line.name),
     role: roleOf(line),
     type: declaredType(line),
-    required: line.role === 'value' && !line.optional,
+    required: !line.optional && (line.role === 'key' ? requiresKeys : line.role !== 'field'),
     optional: line.optional || line.role === 'field',
     path: line.from ?? [line.name.text],
   };
 }
 
-function computedField(line: FieldLine, checker: ExpressionChecker): ComputedField {
+function computedField(line: FieldLine, checker: ExpressionChecker, requiresKeys: boolean): ComputedField {
   const { name, span } = declared(line.name);
   const formula = line.expression as Expression;
   if (line.role === 'derive') {
@@ -205,7 +211,7 @@ function computedField(line: FieldLine, checker: ExpressionChecker): ComputedFie
   if (line.role !== 'key')
     throw new Mistake(`a ${line.role} cannot have a formula`, span, `write: derive ${name} = ...`);
   if (line.from) throw new Mistake('a key has either "from" or a formula', span, 'remove one of them');
-  const key = { name, span, role: 'key', type: declaredType(line), required: false } as const;
+  const key = { name, span, role: 'key', type: declaredType(line), required: requiresKeys && !line.optional } as const;
   if (key.type === 'text') return { ...key, expr: checker.text(formula) };
   const exact = checker.number(formula);
   const expr = truncate(exact);

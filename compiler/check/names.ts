@@ -41,7 +41,11 @@ function howToGiveRole({ name, type }: Field, role: Field['role']): string {
 export function fieldInRole(all: readonly Field[], name: Name, role: Field['role'], need: string): Field {
   const other = findNamed(all, name.text);
   if (other && other.role !== role)
-    throw new Mistake(`"${other.name}" is a ${other.role}, but ${need}`, name.span, howToGiveRole(other, role));
+    throw new Mistake(
+      `"${other.name}" is ${other.role === 'id' ? 'the id' : `a ${other.role}`}, but ${need}`,
+      name.span,
+      howToGiveRole(other, role),
+    );
   return resolveName(
     all.filter((field) => field.role === role),
     name,

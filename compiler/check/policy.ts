@@ -1,12 +1,14 @@
 import { Mistake, nearest } from '../../grammar/diagnostics.ts';
 import type { Declaration, QueryDeclaration, StreamDeclaration } from '../../grammar/syntax.ts';
-import type { Answer, InputField, Named, Policy } from '../policy.ts';
+import type { Answer, InputField, Named, Policy, Quota } from '../policy.ts';
 import type { Query } from '../query.ts';
 import { checkAnswer } from './answer.ts';
+import { checkExactAggregates, checkExactness } from './exact.ts';
 import { Fields } from './fields.ts';
 import { fingerprintOf } from './fingerprint.ts';
 import { declared, findNamed, folded, Namespace, resolveName } from './names.ts';
 import { checkQuery } from './query.ts';
+import { checkQuota } from './quota.ts';
 import { OpenSource } from './source.ts';
 import { checkStream, linesOf } from './stream.ts';
 
@@ -57,9 +59,10 @@ export function checkPolicy(declarations: readonly Declaration[], text: string):
   const streamDeclarations = declarations.filter((declaration) => declaration.kind === 'stream');
   const answerDeclarations = declarations.filter((declaration) => declaration.kind === 'answer');
   const queryDeclarations = declarations.filter((declaration) => declaration.kind === 'query');
+  const quotaDeclarations = declarations.filter((declaration) => declaration.kind === 'quota');
   const implied = impliedStreams(queryDeclarations, streamDeclarations);
   limit([...streamDeclarations, ...implied], MAX_STREAMS, 'streams');
-  limit([...answerDeclarations, ...queryDeclarations], MAX_ANSWERS, 'answers');
+  limit([...answerDeclarations, ...queryDeclarations, ...quotaDeclarations], MAX_ANSWERS, 'answers');
   if (streamDeclarations.length + implied.length === 0) {
     const span = answerDeclarations[0]?.stream.span ?? { start: 0, end: 0 };
     throw new Mistake(
@@ -71,8 +74,14 @@ export function checkPolicy(declarations: readonly Declaration[], text: string):
 
   const streamNames = new Namespace();
   const scopes = [...streamDeclarations, ...implied].map((declaration) => {
-    const fields = new Fields(linesOf(declaration, 'field'), declaration.where);
-    const stream = { ...checkStream(declaration, fields), answers: [] as Answer[], queries: [] as (Named & Query)[] };
+    const fields = new Fields(linesOf(declaration, 'field'), declaration.where, declaration.exact);
+    const stream = {
+      ...checkStream(declaration, fields),
+      exact: checkExactness(declaration, fields),
+      answers: [] as Answer[],
+      quotas: [] as Quota[],
+      queries: [] as (Named & Query)[],
+    };
     checkNotReserved(stream, /^(_|(sqlite|precomputing)(_|$))/i);
     streamNames.claim(stream.name, 'an earlier stream', stream.span);
     return {
@@ -102,6 +111,15 @@ export function checkPolicy(declarations: readonly Declaration[], text: string):
     checkNotReserved(query, /^(_|sqlite_)/i);
     stream.queries.push(query);
   }
+  for (const declaration of quotaDeclarations) {
+    const { stream, quota } = checkQuota(
+      declaration,
+      scopes.map((scope) => scope.stream),
+    );
+    checkNotReserved(quota, /^(_|sqlite(_|$))/i);
+    stream.quotas.push(quota);
+  }
+  for (const { stream } of scopes) checkExactAggregates(stream);
   const streams = scopes.map(({ stream, open }) =>
     open ? { ...stream, inputs: impliedInputs(open, stream.queries) } : stream,
   );

@@ -101,10 +101,13 @@ export function checkAccuracy(line: Line<'quantile'> | undefined): number {
   );
 }
 
+const checkRawKeep = ({ keep, untilClosed }: Line<'raw'>): number =>
+  untilClosed ? (keep ? seconds(keep) : 0) : positiveSeconds(keep);
+
 export function checkStream(
   declaration: Syntax.StreamDeclaration,
   fields: Fields,
-): Omit<Stream, 'answers' | 'queries'> {
+): Omit<Stream, 'answers' | 'queries' | 'quotas' | 'exact'> {
   const only = <Kind extends Syntax.StreamLine['kind']>(kind: Kind): Line<Kind> | undefined =>
     linesOf(declaration, kind, 1)[0];
   const values = fields.all.filter(({ role }) => role === 'value');
@@ -118,7 +121,7 @@ export function checkStream(
     values,
     time: time ? { path: time.from, format: time.format } : null,
     where: declaration.where && fields.checker().condition(declaration.where),
-    rawKeep: raw ? positiveSeconds(raw.keep) : null,
+    rawKeep: raw ? checkRawKeep(raw) : null,
     rollups,
     accuracy: checkAccuracy(only('quantile')),
     samples: samples ? checkSamples(samples, rollups) : null,

@@ -1,7 +1,7 @@
 // What generated code and its host agree on.
 
 import { isWide } from '../ir/convert.ts';
-import type { Column, Table } from '../ir/program.ts';
+import { type Column, DECLINED, type Declined, type Table } from '../ir/program.ts';
 
 /** Cells that hold no plain value. MISSING is NaN, so test it with `Number.isNaN`. */
 export const MISSING = NaN;
@@ -22,7 +22,11 @@ export const textPosition = (cell: number): number => Math.abs(cell) / TEXT_UNIT
 export const COUNTED = 0;
 export const TOO_OLD = 1;
 export const NOT_TAKEN = 2;
-export const REFUSED = 3;
+/** An exact stream's reasons, in the order of `DECLINED`. */
+export const REPEAT = 3;
+export const REFUSED = REPEAT + DECLINED.length;
+
+export const declinedFor = (outcome: number): Declined | undefined => DECLINED[outcome - REPEAT];
 
 /** What a table's memory knows of a row. */
 export const ABSENT = 0;

@@ -115,7 +115,7 @@ function literalJs(value: Literal, type: Type): string {
 }
 
 function inputJs({ input: { cell, type }, form }: Expr & { kind: 'input' }, x: string): string {
-  if (form === 'missing') return `(${x} !== ${x})`;
+  if (form === 'missing') return `(${x} !== ${x}${type === 'text' ? ` || texts[${x}] === ''` : ''})`;
   if (form === 'unusable') return `(${x} === Infinity)`;
   if (form === 'key' && type === 'text') return `keys.numberOfText(${x})`;
   if (type === 'text') return `(${x} === ${x} ? texts[${x}] : null)`;

@@ -102,7 +102,8 @@ export class JsFunction {
   find(table: Table, key: readonly string[]): JsRow {
     const name = this.tableName(table);
     if (table.kind === 'single') return this.row(table, name);
-    return this.row(table, name, this.constant('row', `${finderName(table)}(${name}, ${key.join(', ')})`));
+    const found = table.kind === 'ids' ? `${name}.find(${key[0]})` : `${finderName(table)}(${name}, ${key.join(', ')})`;
+    return this.row(table, name, this.constant('row', found));
   }
 
   /** `owner` and `number` are the JavaScript for the table and the row. A single row has no number. */

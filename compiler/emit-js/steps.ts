@@ -1,7 +1,15 @@
 import { type Expr, isLiteral } from '../ir/expr.ts';
 import { CHOICE } from '../ir/logic.ts';
-import type { Assignment, Procedure, Refusal, Row, Step, Table } from '../ir/program.ts';
-import { CHANGED, NOT_TAKEN, REFUSED, TOO_OLD } from './contract.ts';
+import {
+  type Assignment,
+  DECLINED,
+  type Procedure,
+  type Refusal,
+  type Row,
+  type Step,
+  type Table,
+} from '../ir/program.ts';
+import { CHANGED, NOT_TAKEN, REFUSED, REPEAT, TOO_OLD } from './contract.ts';
 import { findRow, JsScope } from './expression.ts';
 import { JsFrame, JsFunction, jsName, type JsRow } from './function.ts';
 
@@ -40,6 +48,7 @@ export class StepEmitter {
       case 'update':
         return guarded(code, step.row, step.when, [], (_, row) => {
           code.line(this.change(code, row as JsRow, step.set));
+          if (step.declined) code.line(setOutcome(REPEAT + DECLINED.indexOf(step.declined)));
           if (step.thenStop) code.line(leave);
         });
       case 'upsert':

@@ -7,6 +7,7 @@ import { expressionSql } from './expression.ts';
 import { groupedSql } from './grouped.ts';
 import { clauses, indent, list, parenthesised, subquery } from './layout.ts';
 import { comment, identifier, textLiteral } from './quote.ts';
+import { limitsSql, quotaSql } from './quota.ts';
 import { retentionTrigger, trimmers } from './retention.ts';
 import { stepsSql } from './steps.ts';
 
@@ -78,9 +79,11 @@ function unionSql({ columns, selects }: View): string {
 }
 
 function viewSql(view: View): string {
-  const { name, description, columns, grouped } = view;
-  const query = grouped ? groupedSql(grouped, columns) : unionSql(view);
-  return `${comment(`${name}: ${description}.`)}\nCREATE VIEW IF NOT EXISTS ${identifier(name)} ${VIEW_MARK} AS\n${query};`;
+  const { name, description, columns, grouped, quota } = view;
+  const heading = comment(`${name}: ${description}.`);
+  if (view.kind === 'limit') return `${heading}\n${limitsSql(view, VIEW_MARK)}`;
+  const query = quota ? quotaSql(quota, columns) : grouped ? groupedSql(grouped, columns) : unionSql(view);
+  return `${heading}\nCREATE VIEW IF NOT EXISTS ${identifier(name)} ${VIEW_MARK} AS\n${query};`;
 }
 
 const triggerSql = (owner: string, role: string, moment: string, body: string, when?: string): string =>
@@ -93,6 +96,13 @@ const forbid = (view: View, action: 'INSERT' | 'UPDATE' | 'DELETE', reason: stri
     `INSTEAD OF ${action}`,
     `SELECT RAISE(ABORT, ${textLiteral(`${view.name}: ${reason}`)});`,
   );
+
+function deletionSql({ name, selects: [select], deletedBy }: View): string[] {
+  if (deletedBy === undefined) return [];
+  const table = select.from as Table;
+  const body = `DELETE FROM ${identifier(table.name)} WHERE ${identifier(table.key[0].name)} = OLD.${identifier(deletedBy)};`;
+  return [triggerSql(name, 'delete', 'INSTEAD OF DELETE', body)];
+}
 
 /** SQL has no procedures, so each is an empty view with a trigger, and a call is an INSERT. */
 function procedureSql({ name, comment: purpose, parameters }: Omit<Procedure, 'steps'>, body: string): string {
@@ -121,6 +131,7 @@ export function streamSql(program: StreamProgram): string {
     `${comment('Checks an event and gives its fields their types.')}\n${triggerSql(events.name, 'insert', 'INSTEAD OF INSERT', stepsSql([...program.admission, program.count]))}`,
     forbid(events, 'UPDATE', counted),
     forbid(events, 'DELETE', counted),
+    ...views.flatMap(deletionSql),
     ...procedures.toReversed().map((procedure) => procedureSql(procedure, stepsSql(procedure.steps))),
     triggerSql(clock.name, 'update', 'INSTEAD OF UPDATE', stepsSql(program.advance)),
     ...trimmers(program).map((trimmer) => procedureSql(trimmer, trimmer.body)),

@@ -40,9 +40,10 @@ export interface Table {
    * - `keyed`: rows are found by key.
    * - `windowed`: the same, and the key starts with a time, so old rows go cold.
    * - `appended`: rows arrive in key order, and steps never read them.
+   * - `ids`: rows are found by an event's id, and most are sought only once.
    */
-  readonly kind: 'single' | 'keyed' | 'windowed' | 'appended';
-  /** Of type `whole` or `key`. */
+  readonly kind: 'single' | 'keyed' | 'windowed' | 'appended' | 'ids';
+  /** Of type `whole` or `key`, or an id's own. */
   readonly key: readonly Column[];
   readonly columns: readonly Column[];
   readonly seed?: readonly Expr[];
@@ -81,6 +82,10 @@ export interface Refusal {
   readonly message: string;
 }
 
+/** Why an exact stream does not count a usable event, in the order of the checks. */
+export const DECLINED = ['repeat', 'late', 'closed'] as const;
+export type Declined = (typeof DECLINED)[number];
+
 /** A step with `when` does nothing unless that is true. All of its expressions see the state from before it. */
 export type Step = { readonly comment?: string } &
   /** Ends the event at the first that holds. These come before any write. */
@@ -97,6 +102,8 @@ export type Step = { readonly comment?: string } &
         readonly when?: Expr;
         readonly set: readonly Assignment[];
         readonly thenStop?: boolean;
+        /** What the Engine's caller is told if it stops. */
+        readonly declined?: Declined;
       }
     /** Only `set` can read the row. */
     | {
@@ -127,7 +134,8 @@ export type Step = { readonly comment?: string } &
 /** A name that users read. */
 export interface View {
   readonly name: string;
-  readonly kind: 'stream' | 'clock' | 'rollup' | 'answer' | 'query' | 'sample' | 'anomaly';
+  readonly kind:
+    'stream' | 'clock' | 'rollup' | 'answer' | 'query' | 'sample' | 'anomaly' | 'refused' | 'limit' | 'quota';
   readonly stream: string;
   readonly description: string;
   readonly columns: readonly string[];
@@ -137,6 +145,19 @@ export interface View {
   readonly selects: readonly Select[];
   /** Stands in for the selects. */
   readonly grouped?: GroupedSelect;
+  /** So does this, for a quota's view and for its limits, which are a table that the user fills. */
+  readonly quota?: QuotaSelect;
+  /** Users may delete its rows. This column of it is the key of the table that it shows. */
+  readonly deletedBy?: string;
+}
+
+/** Each limit beside the rows of an answer's table, which is `stored`. */
+export interface QuotaSelect {
+  readonly limits: string;
+  readonly table: Table;
+  readonly used: Expr;
+  /** The start of the wall clock's period, and how a period is named. */
+  readonly period?: { readonly now: Expr; readonly label: (start: Expr) => Expr };
 }
 
 /** A query's rows, from a table of its panes. Its expressions over a group read the columns of the row `grouped`. */

@@ -93,8 +93,7 @@ export class Builder {
       columns: readonly ViewColumn[];
       order?: readonly string[];
       selects: readonly Select[];
-      grouped?: View['grouped'];
-    },
+    } & Pick<View, 'grouped' | 'quota' | 'deletedBy'>,
   ): void {
     this.names.views.claim(name, `the view of ${definition.description}`, span);
     const columns = new Namespace();

@@ -7,7 +7,9 @@ import type { Program, Step, StreamProgram, Table } from '../ir/program.ts';
 import type { Answer, Field, Policy, Rollup, Stream } from '../policy.ts';
 import { admitInputs, admitWorkedOut } from '../rules/admission.ts';
 import { type Clock, lowerClock } from '../rules/clock.ts';
+import { lowerExactness, refusalCounters } from '../rules/exact.ts';
 import { isKept, windowStart } from '../rules/grid.ts';
+import { declareQuota } from '../rules/quota.ts';
 import { lowerRaw } from '../rules/raw.ts';
 import { lowerSamples } from '../rules/samples.ts';
 import { Builder, FileNames, rowOf } from './builder.ts';
@@ -107,8 +109,13 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
   const builder = new Builder(stream, names);
   const { event } = builder;
   const groupings = groupAnswers(event);
-  const clock = lowerClock(builder, groupings.find(({ upkeep }) => upkeep === 'overall')?.slots ?? []);
+  const clock = lowerClock(
+    builder,
+    groupings.find(({ upkeep }) => upkeep === 'overall')?.slots ?? [],
+    refusalCounters(stream),
+  );
   const raw = lowerRaw(builder, clock);
+  const exact = lowerExactness(builder, clock);
   const slots = rollupSlots(event);
   const rollups = stream.rollups.map((rollup) => ({
     rollup,
@@ -134,7 +141,9 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
 
     steps: [
       admitWorkedOut(event),
+      ...exact.decline,
       clock.tick,
+      ...exact.remember,
       ...tooOld,
       ...raw.keep,
       ...rollups.flatMap(({ sketches }) => sketches.steps),
@@ -159,6 +168,8 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
       sketches.get(answer),
     );
   }
+
+  for (const quota of stream.quotas) declareQuota(builder, quota);
 
   const { tables, procedures, views } = builder;
 

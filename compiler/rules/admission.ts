@@ -2,14 +2,14 @@
 import { TIME } from '../check/expression.ts';
 import { add } from '../ir/arithmetic.ts';
 import { apply, Binding, type Expr, type Operator, variablesOf } from '../ir/expr.ts';
-import { and, compare, isPresent, unless } from '../ir/logic.ts';
+import { and, compare, isNull, isPresent, unless } from '../ir/logic.ts';
 import type { Refusal, Step } from '../ir/program.ts';
 import { type Event, inputExpr, TIME_INPUT } from '../lower/event.ts';
 import type { ComputedField, FieldType, InputField, Stream } from '../policy.ts';
 import { LARGEST_REAL } from '../values/number.ts';
 import { EARLIEST_TIME, LATEST_TIME, MICROS, NOW_SQL, TIME_FORMS } from '../values/time.ts';
 
-const NOW = apply({ sql: NOW_SQL, binding: Binding.product, js: 'wallClock[0]' }, 'whole', []);
+export const NOW = apply({ sql: NOW_SQL, binding: Binding.product, js: 'wallClock[0]' }, 'whole', []);
 
 const WITHIN_REALS: Operator = {
   sql: `$0 BETWEEN -${LARGEST_REAL} AND ${LARGEST_REAL}`,
@@ -25,6 +25,8 @@ const WANTED: Record<FieldType, string> = {
   any: `text without NUL characters, or a number (within ±${LARGEST_REAL})`,
   text: 'text without NUL characters, or a whole number',
 };
+
+const MISSING = 'is missing; declare it optional if events may lack it';
 
 export const refusal = (stream: Stream, field: string, when: Expr, complaint: string): Refusal => ({
   when,
@@ -58,7 +60,7 @@ export function admitInputs(event: Event): Step[] {
             stream,
             field.name,
             inputExpr(event.input(field), 'missing'),
-            'is missing; declare it optional if events may lack it',
+            field.role === 'id' ? 'is missing; every event needs its id' : MISSING,
           ),
         ]
       : [];
@@ -110,6 +112,12 @@ export function admitWorkedOut(event: Event): Step {
       `must come out as ${WANTED.real}`,
     );
   };
+  const missingKeys = stream.computed
+    .filter(({ role, required }) => role === 'key' && required)
+    .map((key) => refusal(stream, key.name, isNull(event.valueOf(key)), MISSING));
   const derived = stream.computed.filter(({ role }) => role === 'value');
-  return { kind: 'refuse', refusals: [...timeRefusals(stream, event.time), ...derived.map(outOfRange)] };
+  return {
+    kind: 'refuse',
+    refusals: [...timeRefusals(stream, event.time), ...missingKeys, ...derived.map(outOfRange)],
+  };
 }

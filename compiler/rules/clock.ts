@@ -11,6 +11,7 @@ import { EVENT_TIME, inputExpr, TIME_INPUT } from '../lower/event.ts';
 import { mergeInto } from '../lower/summaries.ts';
 import { MICROS } from '../values/time.ts';
 import { refusal, timeRefusals } from './admission.ts';
+import { closedThrough } from './closing.ts';
 import { readableTime, secondOf } from './grid.ts';
 
 export const CLOCK: Column = { name: '_clock', type: 'whole' };
@@ -32,15 +33,22 @@ export interface Clock {
   readonly advance: readonly Step[];
 }
 
-/** Every event writes the clock's row, so the stream's overall `totals` cost least there. */
-export function lowerClock(builder: Builder, totals: readonly Slot[]): Clock {
+/** Every event writes the clock's row, so the stream's overall `totals` and other rules' `counters` cost least there. */
+export function lowerClock(builder: Builder, totals: readonly Slot[], counters: readonly Column[]): Clock {
   const { stream, event } = builder;
   const table = builder.table('state', {
     comment: `The clock of ${stream.name} in microseconds, its run of leaping events, and its overall totals.`,
     kind: 'single',
     key: [],
-    columns: [CLOCK, ARRIVALS, LEAPS, EARLIEST_LEAP, ...totals],
-    seed: [NO_TIME, toExpr(0), toExpr(0), NO_TIME, ...totals.map(({ ofNoEvent }) => ofNoEvent)],
+    columns: [CLOCK, ARRIVALS, LEAPS, EARLIEST_LEAP, ...counters, ...totals],
+    seed: [
+      NO_TIME,
+      toExpr(0),
+      toExpr(0),
+      NO_TIME,
+      ...counters.map(() => toExpr(0)),
+      ...totals.map(({ ofNoEvent }) => ofNoEvent),
+    ],
   });
   const row = rowOf(table);
   const read = (value: Expr): Expr => lookup(table, row.key, value);
@@ -102,11 +110,17 @@ export function lowerClock(builder: Builder, totals: readonly Slot[]): Clock {
     { kind: 'call', procedure: move, values: [inputExpr(TIME_INPUT, 'value')] },
   ];
 
+  const stored = column(CLOCK, 'stored');
   builder.view(builder.viewName('clock'), {
     kind: 'clock',
     description: `the clock of ${stream.name}`,
-    columns: [{ name: TIME }],
-    selects: [{ from: table, values: [readableTime(column(CLOCK, 'stored'))] }],
+    columns: [{ name: TIME }, ...(stream.exact ? [{ name: 'closed_through' }] : [])],
+    selects: [
+      {
+        from: table,
+        values: [readableTime(stored), ...(stream.exact ? [closedThrough(stream.exact, secondOf(stored))] : [])],
+      },
+    ],
   });
   return {
     row,

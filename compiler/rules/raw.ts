@@ -1,14 +1,15 @@
 // Whole events, kept for a while.
 import { TIME } from '../check/expression.ts';
 import { multiply, subtract } from '../ir/arithmetic.ts';
-import { column, type Expr, literal } from '../ir/expr.ts';
-import { and, compare, FALSE } from '../ir/logic.ts';
+import { column, type Expr, literal, lookup } from '../ir/expr.ts';
+import { and, compare, FALSE, TRUE } from '../ir/logic.ts';
 import type { Column, Expiry, Select, Step, Table } from '../ir/program.ts';
 import { type Builder, rowOf } from '../lower/builder.ts';
 import { EVENT_TIME, fieldColumn, storedField } from '../lower/event.ts';
 import { MICROS } from '../values/time.ts';
 import { ARRIVALS, CLOCK, type Clock } from './clock.ts';
-import { readableTime } from './grid.ts';
+import { openFrom } from './closing.ts';
+import { readableTime, secondOf } from './grid.ts';
 
 export const ARRIVAL: Column = { name: '_arrival', type: 'whole' };
 
@@ -35,17 +36,21 @@ export function lowerRaw(builder: Builder, clock: Clock): RawSteps {
   }
 
   const expires = rawKeep !== Infinity;
-  const isRecent = (time: Expr, now: Expr): Expr | undefined =>
-    expires ? compare('>=', time, subtract(now, rawKeep * MICROS)) : undefined;
-  const expiry: Expiry | undefined = expires
-    ? { column: EVENT_TIME, horizon: (second) => multiply(subtract(second, rawKeep), MICROS) }
-    : undefined;
+  const period = stream.exact?.rawUntilClosed ? stream.exact.period : null;
+  const horizon = (second: Expr): Expr => {
+    const then = subtract(second, rawKeep);
+    return multiply(period ? openFrom(period, then) : then, MICROS);
+  };
+  const oldest = period ? horizon(secondOf(column(CLOCK))) : subtract(column(CLOCK), rawKeep * MICROS);
+  const expiry: Expiry | undefined = expires ? { column: EVENT_TIME, horizon } : undefined;
   const columns = inputs.map(fieldColumn);
   const fields = inputs.map((field) => event.stored(field));
   const select = (from: Table): Select => ({
     from,
     values: [readableTime(column(EVENT_TIME, 'stored')), ...inputs.map(storedField)],
-    where: isRecent(column(EVENT_TIME, 'stored'), clock.time),
+    where: expires
+      ? compare('>=', column(EVENT_TIME, 'stored'), lookup(clock.row.table, clock.row.key, oldest))
+      : undefined,
     arrival: column(ARRIVAL, 'stored'),
   });
 
@@ -56,13 +61,14 @@ export function lowerRaw(builder: Builder, clock: Clock): RawSteps {
     columns: [EVENT_TIME, ...columns],
     expiry,
   });
-  const recent = isRecent(event.time, column(CLOCK));
+  // A counted event's period is open.
+  const isRecent = period ? TRUE : compare('>=', event.time, oldest);
   const keep: Step = {
     kind: 'append',
     comment: 'Keep the whole event.',
     table: raw,
     from: clock.row,
-    when: recent && and(compare('<=', event.time, column(CLOCK)), recent),
+    when: expires ? and(compare('<=', event.time, column(CLOCK)), isRecent) : undefined,
     values: [column(ARRIVALS), event.time, ...fields],
   };
   const description = `the whole events that ${stream.name} keeps`;

@@ -7,11 +7,18 @@ import { AppendedTable } from './appended-table.ts';
 import type { CachedTable } from './cached-table.ts';
 import { evaluate } from './evaluate.ts';
 import type { Events } from './events.ts';
+import { IdTable } from './id-table.ts';
 import { KeyNumbers } from './key-numbers.ts';
 import { KeyedTable } from './keyed-table.ts';
 import { SingleTable } from './single-table.ts';
 
-const TABLE_CLASSES = { single: SingleTable, keyed: KeyedTable, windowed: KeyedTable, appended: AppendedTable };
+const TABLE_CLASSES = {
+  single: SingleTable,
+  keyed: KeyedTable,
+  windowed: KeyedTable,
+  appended: AppendedTable,
+  ids: IdTable,
+};
 
 /** Memory is tidied between runs of this many events. */
 const EVENTS_PER_RUN = 2048;
@@ -30,6 +37,7 @@ export class RunningStream {
   /** The clock's table is last, so that saving it runs retention over all that was saved before. */
   private readonly tables: readonly CachedTable[];
   private readonly state: CachedTable;
+  private readonly ids: IdTable | undefined;
   private readonly code: Generated;
   private eventsUntilTidy = EVENTS_PER_RUN;
 
@@ -40,6 +48,7 @@ export class RunningStream {
     };
     this.tables = inOrder.tables.map((table) => new TABLE_CLASSES[table.kind](table, this.keys, store));
     this.state = this.tables[this.tables.length - 1];
+    this.ids = this.tables.find((table) => table instanceof IdTable);
     const { source, refusals } = streamJs(inOrder);
     this.code = evaluate<Generated>(source, { ...support, tables: this.tables, keys: this.keys });
     this.refusals = refusals;
@@ -60,6 +69,7 @@ export class RunningStream {
     let exceptions = 0;
     for (let start = from; start < to;) {
       const end = Math.min(to, start + this.eventsUntilTidy);
+      this.ids?.readAhead(events, this.width, start, end);
       exceptions += this.code.apply(events, start, end, outcomes, now);
       this.eventsUntilTidy -= end - start;
       start = end;

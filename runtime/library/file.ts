@@ -1,5 +1,6 @@
-import { NOT_TAKEN, REFUSED } from '../../compiler/emit-js/contract.ts';
+import { declinedFor, NOT_TAKEN, REFUSED } from '../../compiler/emit-js/contract.ts';
 import type { Compiled } from '../../compiler/index.ts';
+import type { Declined } from '../../compiler/ir/program.ts';
 import type { Stream } from '../../compiler/policy.ts';
 import { Failure, UsageError } from '../errors.ts';
 import { toSeq } from '../input/builder.ts';
@@ -24,8 +25,11 @@ export interface PutOptions {
   readonly allowGaps?: boolean;
 }
 
-/** `not taken`: the event did not pass the stream's `where`. `skipped`: its number had been applied before. */
-export type Outcome = 'counted' | 'not taken' | 'skipped';
+/**
+ * `not taken`: the event did not pass the stream's `where`. `skipped`: its number had been applied before. `repeat`,
+ * `late` and `closed`: an exact stream did not count it.
+ */
+export type Outcome = 'counted' | 'not taken' | 'skipped' | Declined;
 
 /** An event was not counted. It is kept in `_precomputing_rejects`, and the file can still be used. */
 export class UnusableEvent extends Failure {
@@ -93,6 +97,7 @@ export class PrecomputedFile {
     engine.apply(inlet.index, events, 0, 1, this.outcome);
     const outcome = this.outcome[0];
     const refusal = outcome >= REFUSED ? engine.refusal(inlet.index, outcome) : undefined;
+    const declined = declinedFor(outcome);
     sender.seq = seq;
     ledger.dirty = true;
     if (refusal) {
@@ -100,12 +105,12 @@ export class PrecomputedFile {
       ledger.reject({ source: sender.source, line: null, stream: inlet.stream.name, reason: refusal.message, input });
     } else if (outcome !== NOT_TAKEN) {
       sender.events++;
-      sender.newest = Math.max(sender.newest, events.cells[0]);
+      if (!declined) sender.newest = Math.max(sender.newest, events.cells[0]);
     }
     if (ledger.full) this.write();
     else this.schedule?.added(1, false);
     if (refusal) throw new UnusableEvent(refusal.message, refusal.field);
-    return outcome === NOT_TAKEN ? 'not taken' : 'counted';
+    return declined ?? (outcome === NOT_TAKEN ? 'not taken' : 'counted');
   }
 
   /** Resolves once every event so far is safely in the file. */

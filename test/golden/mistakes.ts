@@ -33,7 +33,6 @@ export const MISTAKES: Record<string, Record<string, string>> = {
     'two streams of one name': stream('value price') + stream('value size'),
     'a reserved name': 'stream sqlite_stats { value v }',
     'a zone': `zone "Europe/Paris"\n${stream('value price')}`,
-    'an exact stream': 'stream usage exact { value tokens }',
   },
   fields: {
     'a misspelt line': stream('vlaue price'),
@@ -161,5 +160,24 @@ export const MISTAKES: Record<string, Record<string, string>> = {
     'a derive from itself': line('derive total = total + price'),
     'a slip in the where of a stream': "stream trades where symbl = 'ACME' {\n  key symbol\n}\n",
     'where inside the braces': line("where side = 'buy'"),
+  },
+  'exact streams and quotas': {
+    'an id in a plain stream': 'stream u { id rid refuse repeats 7d }',
+    'an id without its window': 'stream u exact { id rid  key k }',
+    'a real id': 'stream u exact { id rid real refuse repeats 7d }',
+    'an optional id': 'stream u exact { id rid optional refuse repeats 7d }',
+    'two ids': 'stream u exact { id a refuse repeats 7d  id b refuse repeats 7d }',
+    'grouping by the id': 'stream u exact { id rid refuse repeats 7d }  precompute n = count(u) by rid',
+    'a period that never closes': 'stream u exact { period month }',
+    'an unknown period': 'stream u exact { period monthly close 1d }',
+    'raw events until no period closes': 'stream u exact { raw until closed + 90d }',
+    quantiles: 'stream u exact { value v  rollup 1h keep 1d quantiles v }',
+    'a percentile': 'stream u exact { value v }  precompute slow = p99(u.v)',
+    'a distinct count in a query':
+      'stream u exact { key k }  precompute q = SELECT count(DISTINCT k) AS d FROM u WINDOW 1h;',
+    'a quota on an unknown answer': 'stream u exact { }  precompute calls = count(u)  quota cap = cals',
+    'a quota on an average': 'stream u exact { value v }  precompute mean = avg(u.v)  quota cap = mean',
+    'a quota on a function': 'stream u exact { value v }  quota cap = sum(u.v)',
+    'a key named like a column of its quota': 'stream u { key used }  precompute n = count(u) by used  quota cap = n',
   },
 };
