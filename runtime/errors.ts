@@ -7,3 +7,6 @@ export class Failure extends Error {
 export class UsageError extends Failure {
   override readonly name: string = 'UsageError';
 }
+
+/** The SQLite file could not be read or written. The message names it. */
+export class StoreFailure extends Failure {}

@@ -22,7 +22,8 @@ CREATE TABLE IF NOT EXISTS _precomputing_rejects (
 );
 
 -- How far the Engine has read each input file, which it knows by its content: head is the SHA-256 of its start, and crc
--- the CRC-32 of its first length bytes. The tail is a last record that had no line end.
+-- the CRC-32 of its first length bytes. The tail is a last record that had no line end. While a sorted load is under
+-- way, unfinished says which of the records it has applied.
 CREATE TABLE IF NOT EXISTS _precomputing_inputs (
   id INTEGER PRIMARY KEY,
   load TEXT NOT NULL,
@@ -35,6 +36,7 @@ CREATE TABLE IF NOT EXISTS _precomputing_inputs (
   tail_start INTEGER,
   tail_line INTEGER,
   tail_counted INTEGER,
+  unfinished TEXT,
   UNIQUE (load, head, length, crc)
 );
 

@@ -15,8 +15,12 @@ export function printableLines(text: string): string {
   return text.replace(/\r\n?/g, '\n').replace(/[^\n\t]+/g, printable);
 }
 
+/** Whatever is drawn on the terminal's last line removes itself in one of these. */
+export const beforeOutput = new Set<() => void>();
+
 /** Writes a line, or several, to stderr. Users' text that must stay on one line goes through `printable` first. */
 export function note(text: string): void {
+  for (const erase of beforeOutput) erase();
   process.stderr.write(`${printableLines(text)}\n`);
 }
 
@@ -25,6 +29,7 @@ export class OutputEnded extends Error {}
 
 /** Writes to stdout and waits until it is taken, so that a slow reader holds the writer back. */
 export function write(text: string): Promise<void> {
+  if (beforeOutput.size > 0 && process.stdout.isTTY) for (const erase of beforeOutput) erase();
   return new Promise((resolve, reject) => {
     process.stdout.write(text, (error) => (error ? reject(new OutputEnded()) : resolve()));
   });

@@ -11,6 +11,7 @@ import { Fingerprinter, HEAD_BYTES, type Fingerprint } from './fingerprint.ts';
 import { findCountedLine, pruneFirstLines, writeFirstLine } from './first-lines.ts';
 import type { Intake } from './intake.ts';
 import { ShortBookmarks } from './short-bookmarks.ts';
+import type { Stretch } from './sort/stretch.ts';
 
 /** A file that keeps growing leaves a bookmark per run, so that its older copies are known too, up to so many. */
 const KEPT_PER_FILE = 1000;
@@ -24,6 +25,15 @@ interface Bookmark extends Place, Fingerprint {
 
 export interface Resumption extends Place {
   readonly unnumbered: number;
+}
+
+/** What a sorted load has yet to finish of a file. */
+export interface Unfinished {
+  /** Its bookmark's, once that has been written. */
+  id: number | null;
+  readonly stretch: Stretch;
+  /** The offset of a last record that had no line end. */
+  readonly tail: number | undefined;
 }
 
 /** What became of the records so far. */
@@ -71,9 +81,13 @@ export function bookmarker(store: Store, plan: ReadPlan, source: string): (path:
 export class Bookmarks {
   /** After `find`: the longest start of the content that has been loaded. */
   found: (Place & Fingerprint) | undefined;
-  private id: number | null = null;
+  /** After `find`: the parts of that start which are not all applied, in their order. */
+  readonly unfinished: Unfinished[] = [];
+  /** That of this run's bookmark, once it has been written. */
+  id: number | null = null;
+  /** The text of the first record that this run has counted. */
+  firstLine: string | undefined;
   private waiting: Bookmark | undefined;
-  private firstLine: string | undefined;
   private firstLineWritten = false;
 
   constructor(
@@ -162,12 +176,13 @@ export class Bookmarks {
   private lookUp(offset: number, { head, crc }: Fingerprint): Bookmark | undefined {
     const row = this.store
       .prepare(
-        `SELECT line, unnumbered, tail_start, tail_line, tail_counted FROM _precomputing_inputs
+        `SELECT line, unnumbered, tail_start, tail_line, tail_counted, id, unfinished FROM _precomputing_inputs
          WHERE load = ? AND head = ? AND length = ? AND crc = ?`,
       )
-      .row([this.load, head, offset, crc]) as [number, number, number | null, number, number] | undefined;
+      .row([this.load, head, offset, crc]) as [number, number, number | null, number, number, number, string | null] | undefined;
     if (!row) return undefined;
-    const [line, unnumbered, tailStart, tailLine, counted] = row;
+    const [line, unnumbered, tailStart, tailLine, counted, id, unfinished] = row;
+    if (unfinished) this.unfinished.push({ id, stretch: JSON.parse(unfinished) as Stretch, tail: tailStart ?? undefined });
     const tail = tailStart === null ? null : { offset: tailStart, line: tailLine, counted: counted === 1 };
     return { offset, line, head, crc, unnumbered, tail };
   }
@@ -177,14 +192,29 @@ export class Bookmarks {
     // An unusable last line was only read again, and its bookmark stands.
     if (batch.end.offset === this.start) return;
     this.waiting = bookmarkAfter(batch, fingerprint, intake);
-    if (this.noticesEdits) this.firstLine = intake.firstCounted;
+    this.firstLine = intake.firstCounted;
   }
 
   /** Call it inside each checkpoint. */
   write(): void {
-    if (!this.waiting) return;
-    const { head, offset, crc, line, unnumbered, tail } = this.waiting;
+    if (this.waiting) this.writeBookmark(this.waiting);
     this.waiting = undefined;
+    if (!this.noticesEdits || this.firstLine === undefined || this.firstLineWritten) return;
+    const [first] = this.unfinished;
+    const id = first?.id ?? this.id;
+    if (id === null) return;
+    writeFirstLine(this.store, id, first?.stretch.start.offset ?? this.start, this.firstLine);
+    this.firstLineWritten = true;
+  }
+
+  /** Call it after `write`, with null once the stretch is done. */
+  writeStretch(id: number, stretch: Stretch | null, countsTail: boolean): void {
+    this.store
+      .prepare('UPDATE _precomputing_inputs SET unfinished = ?, tail_counted = tail_counted OR ? WHERE id = ?')
+      .run([stretch && JSON.stringify(stretch), Number(countsTail), id]);
+  }
+
+  private writeBookmark({ head, offset, crc, line, unnumbered, tail }: Bookmark): void {
     const { store, load } = this;
     if (this.id === null) this.prune(head);
     const tailColumns = tail ? [tail.offset, tail.line, Number(tail.counted)] : [null, null, null];
@@ -197,16 +227,14 @@ export class Bookmarks {
       .row([this.id, load, resolve(this.path), head, offset, crc, line, unnumbered, ...tailColumns]);
     this.id = Number(row![0]);
     this.short.add(offset, crc);
-    if (this.firstLine === undefined || this.firstLineWritten) return;
-    writeFirstLine(store, this.id, this.start, this.firstLine);
-    this.firstLineWritten = true;
   }
 
   private prune(head: string): void {
     const deleted = this.store
       .prepare(
         `DELETE FROM _precomputing_inputs WHERE id IN
-         (SELECT id FROM _precomputing_inputs WHERE load = ? AND head = ? ORDER BY id DESC LIMIT -1 OFFSET ${KEPT_PER_FILE})
+         (SELECT id FROM _precomputing_inputs WHERE load = ? AND head = ? AND unfinished IS NULL
+          ORDER BY id DESC LIMIT -1 OFFSET ${KEPT_PER_FILE})
          RETURNING id`,
       )
       .row([this.load, head]);

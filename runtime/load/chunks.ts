@@ -1,5 +1,5 @@
 // Bytes from a file, a pipe or a terminal, unpacked and as UTF-8.
-import { readSync } from 'node:fs';
+import { fstatSync, readSync } from 'node:fs';
 import { setImmediate } from 'node:timers/promises';
 import { Failure } from '../errors.ts';
 import { isUtf8, peek, toUtf8, type Chunks } from '../input/decode.ts';
@@ -13,8 +13,12 @@ export interface Origin {
   readonly follow?: string;
 }
 
+export const isLive = ({ kind }: Origin): boolean => kind === 'pipe' || kind === 'terminal';
+
 const CHUNK_BYTES = 256 * 1024;
 const GZIP_MARK = [0x1f, 0x8b];
+
+const isZipped = (head: Uint8Array): boolean => GZIP_MARK.every((byte, index) => head[index] === byte);
 
 /** Offers memory for the next chunk. It is used for a file whose bytes need no change. */
 type Space = () => Uint8Array | undefined;
@@ -22,16 +26,26 @@ type Space = () => Uint8Array | undefined;
 /** An abort ends the chunks early, maybe with an error about the bytes that it cut off. */
 export async function openChunks(origin: Origin, signal?: AbortSignal, space?: Space): Promise<Chunks> {
   let isPlain = false;
-  const { fd, kind, follow } = origin;
-  const read: typeof readFile = kind === 'pipe' || kind === 'terminal' ? readLive : readFile;
+  const { fd, follow } = origin;
+  const read: typeof readFile = isLive(origin) ? readLive : readFile;
   const raw = follow
     ? (await import('./follow.ts')).followFile(fd, follow, signal)
     : read(origin, signal, () => (isPlain ? space?.() : undefined));
   const [head, chunks] = await peek(raw, (bytes) => bytes.length > (bytes[0] === GZIP_MARK[0] ? 1 : 0));
-  const zipped = GZIP_MARK.every((byte, index) => head[index] === byte);
+  const zipped = isZipped(head);
   const text = await toUtf8(zipped ? gunzip(chunks) : chunks, origin.encoding);
   isPlain = !zipped && isUtf8(head, origin.encoding);
   return text;
+}
+
+/** How many bytes the chunks will have, where that is known without reading them. */
+export function plainSize({ fd, kind, encoding }: Origin): number | undefined {
+  if (kind !== 'named file' && kind !== 'file') return undefined;
+  const stats = fstatSync(fd, { bigint: true });
+  if (!stats.isFile()) return undefined;
+  const head = new Uint8Array(GZIP_MARK.length);
+  readSync(fd, head, 0, head.length, 0);
+  return isZipped(head) || !isUtf8(head, encoding) ? undefined : Number(stats.size);
 }
 
 async function* readFile({ fd, kind }: Origin, signal: AbortSignal | undefined, space: Space): Chunks {

@@ -1,6 +1,6 @@
 import { accessSync, closeSync, constants, fstatSync, openSync, statSync, type BigIntStats } from 'node:fs';
 import { isatty } from 'node:tty';
-import { Failure } from '../errors.ts';
+import { Failure, StoreFailure } from '../errors.ts';
 import type { Origin } from './chunks.ts';
 
 export const STDIN = '-';
@@ -19,6 +19,16 @@ export function checkInput(path: string): void {
 }
 
 export const nameOf = (path: string): string => (path === STDIN ? 'stdin' : path);
+
+/** Makes a failure name the input, unless the fault is the SQLite file's. */
+export async function naming<T>(path: string, work: Promise<T> | T): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error instanceof Failure && !(error instanceof StoreFailure)) error.message = `${nameOf(path)}: ${error.message}`;
+    throw error;
+  }
+}
 
 export function openInput(path: string, encoding: string | undefined): Origin {
   // Opening a named pipe would wait for its writer, deaf to Ctrl-C.

@@ -10,13 +10,25 @@ export interface IntakeOptions {
   readonly ledger: Ledger;
   readonly plan: ReadPlan;
   readonly tally: Tally;
-  /** The input's name, for reports. */
-  readonly input: string;
   readonly source: string;
   readonly allowGaps: boolean;
 }
 
-/** Applies the batches of one input to the Engine, minding sequence numbers and keeping what is unusable. */
+/** Some rows of a batch, or of a sorted block. */
+export interface Records {
+  readonly from: number;
+  readonly to: number;
+  readonly events: readonly Events[];
+  readonly faults: ReadonlyMap<number, string> | null;
+  readonly newest: number;
+  lineOf(row: number): number;
+  /** The input's name, for reports. */
+  inputOf(row: number): string;
+  textOf(row: number): string;
+  onUnusable?(row: number): void;
+}
+
+/** Applies records to the Engine, minding sequence numbers and keeping what is unusable. */
 export class Intake {
   /** Unreadable lines since the last number. Each may have had one, so a gap of as many is no loss of its own. */
   unnumbered = 0;
@@ -32,8 +44,9 @@ export class Intake {
   private readonly unpack = unpacker();
   private outcomes: Uint16Array[] = [];
   private resending = true;
+  /** Only a batch has sequence numbers. */
   private batch!: Batch;
-  private events!: Events[];
+  private given!: Records;
   private sender!: Sender;
 
   constructor(private readonly options: IntakeOptions) {}
@@ -42,28 +55,34 @@ export class Intake {
     return this.unreadable + this.refused === this.records;
   }
 
-  /** Throws a `Failure` at a gap, having applied everything before it. */
-  take(batch: Batch): void {
-    const { ledger, plan, source } = this.options;
-    const { count, rows, faults } = batch;
-    this.batch = batch;
-    this.events = this.unpack(batch);
+  /** For the batches of one input. Throws a `Failure` at a gap, having applied everything before it. */
+  take(batch: Batch, input: string): void {
+    const { count, rows, faults, newest } = (this.batch = batch);
+    const events = this.unpack(batch);
     if (count === 0) return;
-    if (!this.outcomes[0]) this.outcomes = plan.targets.map(() => new Uint16Array(rows.seqs.length));
+    const textOf = (row: number): string => recordText(batch, row);
+    this.apply({ from: 0, to: count, events, faults, newest, textOf, lineOf: (row) => rows.lines[row], inputOf: () => input });
+  }
+
+  apply(records: Records): void {
+    const { ledger, plan, source } = this.options;
+    const { from, to, faults } = (this.given = records);
+    if (!(this.outcomes[0]?.length >= to)) this.outcomes = plan.targets.map(() => new Uint16Array(2 * to));
     const sender = (this.sender = ledger.sender(source, plan.numbered));
-    this.records += count;
+    const seqs = plan.numbered ? this.batch.rows.seqs : undefined;
+    this.records += to - from;
     ledger.dirty = true;
 
-    if (!faults && (!plan.numbered || (batch.consecutive && rows.seqs[0] === expectedOf(sender))))
-      return this.apply(0, count);
-    for (let row = 0; row < count;) {
+    if (!faults && (!seqs || (this.batch.consecutive && seqs[from] === expectedOf(sender))))
+      return this.applyRows(from, to);
+    for (let row = from; row < to;) {
       const fault = faults?.get(row);
       if (fault !== undefined) this.takeUnreadable(row++, fault);
-      else if (plan.numbered && !this.admits(row)) row++;
+      else if (seqs && !this.admits(row)) row++;
       else {
         const first = row++;
-        while (row < count && !faults?.has(row) && (!plan.numbered || rows.seqs[row] === rows.seqs[row - 1] + 1)) row++;
-        this.apply(first, row);
+        while (row < to && !faults?.has(row) && (!seqs || seqs[row] === seqs[row - 1] + 1)) row++;
+        this.applyRows(first, row);
       }
     }
   }
@@ -92,8 +111,8 @@ export class Intake {
   /** The number on an unreadable line is believed only where it is the one to expect. */
   private takeUnreadable(row: number, reason: string): void {
     const { tally, plan } = this.options;
-    const { sender, batch } = this;
-    const seq = batch.rows.seqs[row];
+    const { sender } = this;
+    const seq = plan.numbered ? this.batch.rows.seqs[row] : NaN;
     if (plan.numbered && this.resending && seq <= sender.seq) return void tally.skipped++;
     if (plan.numbered && !this.mayBeCutOff(row)) {
       if (seq === expectedOf(sender)) sender.seq = seq;
@@ -105,26 +124,27 @@ export class Intake {
     this.reject(row, null, reason);
   }
 
-  private apply(from: number, to: number): void {
+  private applyRows(from: number, to: number): void {
     const { ledger, plan, tally } = this.options;
-    const { sender, batch } = this;
+    const { sender, given } = this;
     let unusual = 0;
     plan.targets.forEach(({ index }, target) => {
-      unusual += ledger.engine.apply(index, this.events[target], from, to, this.outcomes[target]);
+      unusual += ledger.engine.apply(index, given.events[target], from, to, this.outcomes[target]);
     });
     this.lastWasUnusable = false;
     this.unnumbered = 0;
     this.resending = false;
-    if (unusual > 0 || to - from < batch.count) {
+    if (unusual > 0 || to - from < given.to - given.from) {
       for (let row = from; row < to; row++) this.account(row);
     } else {
-      this.firstCounted ??= recordText(batch, 0);
-      tally.counted += batch.count;
-      sender.events += batch.count;
-      sender.newest = Math.max(sender.newest, batch.newest);
+      this.firstCounted ??= given.textOf(from);
+      tally.counted += to - from;
+      sender.events += to - from;
+      sender.newest = Math.max(sender.newest, given.newest);
     }
+    if (!plan.numbered) return;
     const last = this.lastWasUnusable && this.mayBeCutOff(to - 1) ? to - 2 : to - 1;
-    if (plan.numbered && last >= from) sender.seq = batch.rows.seqs[last];
+    if (last >= from) sender.seq = this.batch.rows.seqs[last];
   }
 
   /** If such a record is unusable, it does not use up its number, so that its sender can send it again whole. */
@@ -146,25 +166,26 @@ export class Intake {
       } else if (outcome !== NOT_TAKEN) {
         counted = true;
         tooOld ||= outcome === TOO_OLD;
-        this.sender.newest = Math.max(this.sender.newest, this.events[index].cells[row * cellsPerEvent(target)]);
+        this.sender.newest = Math.max(this.sender.newest, this.given.events[index].cells[row * cellsPerEvent(target)]);
       }
     }
     if (counted) {
-      this.firstCounted ??= recordText(this.batch, row);
+      this.firstCounted ??= this.given.textOf(row);
       tally.counted++;
       this.sender.events++;
     } else if (refused) this.refused++;
     else tally.notTaken++;
     this.lastWasUnusable = refused && !counted;
+    if (this.lastWasUnusable) this.given.onUnusable?.(row);
     if (tooOld) tally.tooOld++;
     if (refused) tally.rejected++;
   }
 
   private reject(row: number, stream: string | null, reason: string): void {
-    const { ledger, tally, source, input } = this.options;
-    const line = this.batch.rows.lines[row];
-    const text = recordText(this.batch, row);
+    const { ledger, tally, source } = this.options;
+    const line = this.given.lineOf(row);
+    const text = this.given.textOf(row);
     ledger.reject({ source, line, stream, reason, input: text });
-    tally.explain(input, line, reason, text);
+    tally.explain(this.given.inputOf(row), line, reason, text);
   }
 }

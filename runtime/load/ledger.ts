@@ -1,7 +1,7 @@
 import type { Compiled } from '../../compiler/index.ts';
 import { MICROS, toTime } from '../../compiler/values/time.ts';
 import { Engine } from '../engine/engine.ts';
-import { Failure, UsageError } from '../errors.ts';
+import { StoreFailure, UsageError } from '../errors.ts';
 import type { Store } from '../store/store.ts';
 
 export const DEFAULT_SOURCE = 'default';
@@ -48,7 +48,7 @@ export class Ledger {
   private readonly senders = new Map<string, Sender>();
   private rejects: Reject[] = [];
   private rejectCharacters = 0;
-  private failure: Failure | undefined;
+  private failure: StoreFailure | undefined;
 
   constructor(
     private readonly store: Store,
@@ -59,10 +59,6 @@ export class Ledger {
   get engine(): Engine {
     if (this.failure) throw this.failure;
     return (this.madeEngine ??= new Engine(this.store, this.compiled));
-  }
-
-  get failed(): boolean {
-    return this.failure !== undefined;
   }
 
   /** Whether memory is short, so that a checkpoint should come before much more is applied. */
@@ -119,7 +115,7 @@ export class Ledger {
       });
     } catch (error) {
       const cause = (error as Error).message.replace(`${this.store.path}: `, '');
-      this.failure = new Failure(`${this.store.path}: ${cause}; the file holds everything up to its last checkpoint`, {
+      this.failure = new StoreFailure(`${this.store.path}: ${cause}; the file holds everything up to its last checkpoint`, {
         cause: error,
       });
       throw this.failure;

@@ -3,12 +3,14 @@ import type { Compiled } from '../../compiler/index.ts';
 import { UsageError } from '../errors.ts';
 import { checkEncoding } from '../input/decode.ts';
 import type { ReadOptions } from '../input/plan.ts';
+import type { Progress } from '../progress.ts';
 import { ensureSchema } from '../store/schema.ts';
 import { openStore } from '../store/sqlite.ts';
 import { startFeed, type Feed } from './feed.ts';
-import { checkInput, STDIN } from './inputs.ts';
+import { checkInput, closeInput, statInput, STDIN } from './inputs.ts';
 import { Loader } from './loader.ts';
 import { parseEvery } from './schedule.ts';
+import type { SortLimits } from './sort/sorter.ts';
 import { Tally } from './tally.ts';
 
 export interface LoadOptions extends ReadOptions {
@@ -23,12 +25,16 @@ export interface LoadOptions extends ReadOptions {
   /** A time such as `100ms`, or a number of events. */
   readonly every?: string | number;
   readonly sync?: 'full' | 'normal';
+  /** Applies the events of all inputs in time order. */
+  readonly sort?: boolean;
+  readonly sortLimits?: SortLimits;
   /** Stops the reading. What has been received is still counted and written. */
   readonly signal?: AbortSignal;
   /** A feed that was started early for these inputs. The load closes it. */
   readonly feed?: Feed;
   /** Filled in as the load goes, for a caller who wants the counts of one that failed. */
   readonly tally?: Tally;
+  readonly progress?: Progress;
   readonly onReady?: (position: number) => void;
   /** Called once a checkpoint is in the file. */
   readonly onCheckpoint?: (position: number) => void;
@@ -41,6 +47,7 @@ export async function load(options: LoadOptions): Promise<Tally> {
   const feed = options.feed ?? startFeed(inputs);
   try {
     const every = options.every === undefined ? undefined : parseEvery(options.every);
+    if (options.sort && options.seq) throw new UsageError('--sort does not go with --seq, whose numbers fix the order');
     if (options.encoding !== undefined) await checkEncoding(options.encoding);
     for (const path of inputs) checkInput(path);
     const isNew = !existsSync(file);
@@ -55,7 +62,7 @@ export async function load(options: LoadOptions): Promise<Tally> {
       const compiled = ensureSchema(store, policy);
       writesAtStart = othersWrites();
       loader = new Loader(options, { store, compiled, feed, tally, every, isNew });
-      await loader.run(inputs);
+      await loadInputs(loader, compiled, inputs);
       return tally;
     } catch (error) {
       // A new file that holds nothing would only refuse the corrected policy.
@@ -68,4 +75,26 @@ export async function load(options: LoadOptions): Promise<Tally> {
   } finally {
     feed.close();
   }
+}
+
+/** An exact stream refuses late events, so an export that is out of order would lose some. */
+function sortsByDefault({ plan }: Loader, { policy }: Compiled, inputs: readonly string[]): boolean {
+  const isExact = plan.targets.some(({ index }) => policy.streams[index].exact);
+  return isExact && !plan.numbered && inputs.every((path) => statInput(path).isFile());
+}
+
+function loadInputs(loader: Loader, compiled: Compiled, inputs: readonly string[]): Promise<void> {
+  const sorting = (): Promise<typeof import('./sort/sorted-load.ts')> => import('./sort/sorted-load.ts');
+  const hasTimes = loader.plan.targets.some(({ time }) => time !== 'arrival');
+  return loader.run(async () => {
+    if (hasTimes && (loader.options.sort || sortsByDefault(loader, compiled, inputs)))
+      return (await sorting()).loadSorted(loader, inputs);
+    for (const [index, path] of inputs.entries()) {
+      if (loader.stopped) return;
+      const input = await loader.open(path);
+      // Only sorting again tells which records a sorted load had applied when it was cut short.
+      if (input.bookmarks?.unfinished.length) return (await sorting()).loadSorted(loader, inputs.slice(index), input);
+      await loader.read(input).finally(() => closeInput(input.origin));
+    }
+  });
 }

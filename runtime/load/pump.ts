@@ -3,7 +3,7 @@ import type { Memory } from '../input/builder.ts';
 import type { Segment, SegmentSetting } from '../input/json/segments.ts';
 import type { ReadPlan } from '../input/plan.ts';
 import { Reader, type Helper } from '../input/reader.ts';
-import { openChunks, type Origin } from './chunks.ts';
+import { isLive, openChunks, type Origin } from './chunks.ts';
 import type { Fingerprint } from './fingerprint.ts';
 import type { Ends } from './joiner.ts';
 
@@ -36,7 +36,7 @@ export async function pump(
   partner?: Partner,
 ): Promise<void> {
   const { origin, plan, every, resume } = job;
-  const live = origin.kind === 'pipe' || origin.kind === 'terminal' || origin.follow !== undefined;
+  const live = isLive(origin) || origin.follow !== undefined;
   const fingerprinter =
     origin.kind === 'named file' && !job.withoutFingerprints
       ? new (await import('./fingerprint.ts')).Fingerprinter()

@@ -9,7 +9,7 @@ import type { Origin } from '../load/chunks.ts';
 import { startFeed, type Feed } from '../load/feed.ts';
 import type { Fingerprint } from '../load/fingerprint.ts';
 import { POLL_MS, withoutHalfLine } from '../load/follow.ts';
-import { closeInput, nameOf, openInput, statInput, STDIN } from '../load/inputs.ts';
+import { closeInput, nameOf, naming, openInput, statInput, STDIN } from '../load/inputs.ts';
 import { HOPELESS_RECORDS, Tally } from '../load/tally.ts';
 import type { FileRead } from '../stream/pipeline.ts';
 import type { SpillFile } from '../stream/spill/files.ts';
@@ -155,13 +155,4 @@ function asNamedFile(origin: Origin): Origin {
   throw new Failure(
     'stdin: --spill reads a file from its start, and a part of this one has been read; pipe in the rest',
   );
-}
-
-async function naming<T>(path: string, work: Promise<T> | undefined): Promise<T | undefined> {
-  try {
-    return await work;
-  } catch (error) {
-    if (error instanceof Failure) error.message = `${nameOf(path)}: ${error.message}`;
-    throw error;
-  }
 }

@@ -7,10 +7,14 @@ import { Tally } from '../../load/tally.ts';
 import type { PutArguments } from '../commands/put.ts';
 import { interruptibly } from '../interruption.ts';
 import { readPolicy } from '../policy-file.ts';
-import { note, printable } from '../terminal.ts';
+import { withProgress } from '../progress.ts';
+import { note, printable, write } from '../terminal.ts';
 import { report } from './put-report.ts';
 
 const SOME_UNUSABLE = 3;
+
+/** The load goes on if nobody listens. */
+const say = (line: string): void => void write(`${line}\n`).catch(() => {});
 
 export async function run(given: PutArguments, feed: Feed): Promise<void> {
   const file = fileOf(given);
@@ -20,7 +24,7 @@ export async function run(given: PutArguments, feed: Feed): Promise<void> {
   let written = false;
   try {
     await interruptibly((signal) =>
-      load({
+      withProgress((progress) => load({
         ...given,
         file,
         policy,
@@ -31,16 +35,17 @@ export async function run(given: PutArguments, feed: Feed): Promise<void> {
         columns: given.columns?.split(',').map((name) => name.trim()),
         set: given.set?.map(splitPreset),
         signal,
+        progress,
         onReady(position) {
-          process.stdout.write(`ready ${position}\n`);
+          say(`ready ${position}`);
           if (!given.input && isatty(0)) note('reading events from the terminal; end with Ctrl-D');
         },
         onCheckpoint(position) {
           written = true;
-          process.stdout.write(`ok ${position}\n`);
+          say(`ok ${position}`);
         },
         onNote: (input, text) => note(printable(`${input}: ${text}`)),
-      }),
+      })),
     );
   } finally {
     if (written) note(report(tally, file));

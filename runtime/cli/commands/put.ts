@@ -17,6 +17,7 @@ export interface PutArguments {
   readonly set?: string[];
   readonly time?: string;
   readonly encoding?: string;
+  readonly sort?: boolean;
   readonly every?: string;
   readonly sync?: 'full' | 'normal';
 }
@@ -38,6 +39,7 @@ export const put: CommandModule<object, PutArguments> = {
       .option('set', { ...text('KEY=VALUE for a field that the input lacks; repeatable'), array: true, nargs: 1 })
       .option('time', text('The field with the time, or "arrival" for the wall clock'))
       .option('encoding', text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252'))
+      .option('sort', { type: 'boolean', describe: 'Count the events in time order, once all have been read' })
       .option('every', text('Checkpoint after a time (100ms) or a number of events (10000)'))
       .option('sync', {
         ...text('"normal" is faster, but a power cut can undo the last checkpoints; the default is "full"'),
