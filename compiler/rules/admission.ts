@@ -1,8 +1,8 @@
 // Which events a stream takes, and which it cannot use. All of this comes before the first write.
 import { TIME } from '../check/expression.ts';
 import { add } from '../ir/arithmetic.ts';
-import { apply, Binding, type Expr, type Operator, variablesOf } from '../ir/expr.ts';
-import { and, compare, isNull, isPresent, unless } from '../ir/logic.ts';
+import { apply, Binding, type Expr, type Operator, variable, variablesOf } from '../ir/expr.ts';
+import { and, compare, isNull, isPresent, or, unless } from '../ir/logic.ts';
 import type { Refusal, Step } from '../ir/program.ts';
 import { type Event, inputExpr, TIME_INPUT } from '../lower/event.ts';
 import type { ComputedField, FieldType, InputField, Stream } from '../policy.ts';
@@ -25,6 +25,20 @@ const WANTED: Record<FieldType, string> = {
   any: `text without NUL characters, or a number (within ±${LARGEST_REAL})`,
   text: 'text without NUL characters, or a whole number',
 };
+
+const NOT_ROUNDED = 'a floating-point number past 2^53 may have lost digits';
+const WANTED_ID: Partial<Record<FieldType, string>> = {
+  text: `${WANTED.text}; ${NOT_ROUNDED}`,
+  integer: `a whole number that fits 64 bits; ${NOT_ROUNDED}`,
+};
+
+/** Two such ids may have been rounded to one. The Engine's cells do not tell, so whoever fills them must refuse it. */
+const isRounded = ({ name, type }: InputField): Expr =>
+  apply(
+    { sql: `typeof(#0) = 'real' AND abs(#0) > ${Number.MAX_SAFE_INTEGER}`, binding: Binding.and, js: 'false' },
+    'boolean',
+    [variable(name, type)],
+  );
 
 const MISSING = 'is missing; declare it optional if events may lack it';
 
@@ -51,8 +65,11 @@ export function timeRefusals(stream: Stream, time: Expr): Refusal[] {
 /** What is decided on the inputs as they came. */
 export function admitInputs(event: Event): Step[] {
   const { stream } = event;
+  const isUnusable = (field: InputField): Expr => inputExpr(event.input(field), 'unusable');
   const unusable = (field: InputField): Refusal =>
-    refusal(stream, field.name, inputExpr(event.input(field), 'unusable'), `must be ${WANTED[field.type]}`);
+    field.role === 'id'
+      ? refusal(stream, field.name, or(isUnusable(field), isRounded(field)), `must be ${WANTED_ID[field.type]}`)
+      : refusal(stream, field.name, isUnusable(field), `must be ${WANTED[field.type]}`);
   const missing = (field: InputField): Refusal[] =>
     field.required
       ? [

@@ -1,4 +1,4 @@
-import { NOT_TAKEN, REFUSED, TOO_OLD } from '../../compiler/emit-js/contract.ts';
+import { declinedFor, NOT_TAKEN, REFUSED, REPEAT, TOO_OLD } from '../../compiler/emit-js/contract.ts';
 import type { Events } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
 import { recordText, unpacker, type Batch } from '../input/batch.ts';
@@ -61,7 +61,16 @@ export class Intake {
     const events = this.unpack(batch);
     if (count === 0) return;
     const textOf = (row: number): string => recordText(batch, row);
-    this.apply({ from: 0, to: count, events, faults, newest, textOf, lineOf: (row) => rows.lines[row], inputOf: () => input });
+    this.apply({
+      from: 0,
+      to: count,
+      events,
+      faults,
+      newest,
+      textOf,
+      lineOf: (row) => rows.lines[row],
+      inputOf: () => input,
+    });
   }
 
   apply(records: Records): void {
@@ -157,12 +166,17 @@ export class Intake {
     let counted = false;
     let tooOld = false;
     let refused = false;
+    let declined = false;
     for (let index = 0; index < plan.targets.length; index++) {
       const target = plan.targets[index];
       const outcome = this.outcomes[index][row];
       if (outcome >= REFUSED) {
         refused = true;
         this.reject(row, target.name, ledger.engine.refusal(target.index, outcome).message);
+      } else if (outcome >= REPEAT) {
+        declined = true;
+        tally.declined[declinedFor(outcome)!]++;
+        if (outcome > REPEAT) tally.decliners.add(target.name);
       } else if (outcome !== NOT_TAKEN) {
         counted = true;
         tooOld ||= outcome === TOO_OLD;
@@ -172,10 +186,12 @@ export class Intake {
     if (counted) {
       this.firstCounted ??= this.given.textOf(row);
       tally.counted++;
-      this.sender.events++;
-    } else if (refused) this.refused++;
+    }
+    const taken = counted || declined;
+    if (taken) this.sender.events++;
+    else if (refused) this.refused++;
     else tally.notTaken++;
-    this.lastWasUnusable = refused && !counted;
+    this.lastWasUnusable = refused && !taken;
     if (this.lastWasUnusable) this.given.onUnusable?.(row);
     if (tooOld) tally.tooOld++;
     if (refused) tally.rejected++;

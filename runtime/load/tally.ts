@@ -1,3 +1,4 @@
+import type { Declined } from '../../compiler/ir/program.ts';
 import { Failure } from '../errors.ts';
 import { excerpt } from '../input/faults.ts';
 
@@ -31,6 +32,10 @@ export class Tally {
   missing = 0;
   /** Unreadable, or refused by a stream. */
   rejected = 0;
+  /** Usable, but not counted by an exact stream. */
+  readonly declined: Record<Declined, number> = { repeat: 0, late: 0, closed: 0 };
+  /** The streams that declined a late or closed one. */
+  readonly decliners = new Set<string>();
   readonly causes: Cause[] = [];
 
   explain(input: string, line: number, reason: string, text: string): void {

@@ -1,5 +1,6 @@
 // Which events a stream counts, and where they leave its clock.
 import { isKept, outlasts, secondsOf, windowsAround } from './calendar.ts';
+import { Refusals, type Reason } from './exact.ts';
 import { asText, evaluate, isTrue, namesIn } from './expression.ts';
 import { LARGEST_REAL, readInput, readTime, wholeNumber } from './inputs.ts';
 import { computedOf, inputsOf, type Counted, type Field, type Input, type Stream, type Value } from './model.ts';
@@ -8,7 +9,7 @@ const LEAPS_TO_CONFIRM = 10;
 
 /** A refusal may name any of the `faulty` fields. */
 export type Verdict =
-  { kind: 'counted' | 'too old' | 'not taken' | 'advanced' } | { kind: 'refused'; faulty: string[] };
+  { kind: 'counted' | 'too old' | 'not taken' | 'advanced' | Reason } | { kind: 'refused'; faulty: string[] };
 
 function computedValue(field: Field, result: Value): Value | undefined {
   if (result === null) return null;
@@ -23,7 +24,11 @@ export class History {
   confirmedLeaps = 0;
   private leaps: number[] = [];
 
-  constructor(readonly stream: Stream) {}
+  readonly refusals: Refusals;
+
+  constructor(readonly stream: Stream) {
+    this.refusals = new Refusals(stream);
+  }
 
   offer(ts: Input, inputs: readonly Input[]): Verdict {
     const { stream } = this;
@@ -35,19 +40,26 @@ export class History {
     const canFilter = stream.where && unusable(namesIn(stream.where)).length === 0;
     if (canFilter && !isTrue(evaluate(stream.where!, fields))) return { kind: 'not taken' };
     for (const { name, role, optional } of inputsOf(stream)) {
-      if (role === 'value' && !optional && fields.get(name) === null) fields.set(name, undefined);
+      const isRequired = !optional && (role === 'value' || (stream.exact && role !== 'field'));
+      if (isRequired && (fields.get(name) ?? '') === '') fields.set(name, undefined);
     }
     const faulty = unusable(fields.keys());
     for (const field of computedOf(stream)) {
       if (unusable(namesIn(field.expr!)).length > 0) continue;
       fields.set(field.name, computedValue(field, evaluate(field.expr!, fields)));
       faulty.push(...unusable([field.name]));
+      if (stream.exact && field.role === 'key' && !field.optional && fields.get(field.name) === null)
+        faulty.push(field.name);
     }
     if (micros === undefined || this.isInFuture(micros)) return { kind: 'refused', faulty: ['ts', ...faulty] };
     if (faulty.length > 0) return { kind: 'refused', faulty };
 
-    this.events.push({ micros, fields: fields as Map<string, Value> });
+    const event = { micros, fields: fields as Map<string, Value> };
+    const reason = this.refusals.judge(event, this.clock);
+    if (reason) return { kind: reason };
+    this.events.push(event);
     this.moveClock(micros);
+    this.refusals.remember(event, this.clock!);
     const kept = [
       ...stream.rollups.map(({ window, keep }) => isKept(micros, window, secondsOf(keep), this.clock!)),
       ...(stream.queries ?? []).map(

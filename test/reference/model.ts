@@ -21,7 +21,7 @@ export type Duration = string;
 
 export interface Field {
   name: string;
-  role: 'key' | 'value' | 'field';
+  role: 'id' | 'key' | 'value' | 'field';
   type: FieldType | 'any';
   optional?: boolean;
   /** Makes a key computed, and a value a derive. */
@@ -107,8 +107,18 @@ export interface Query {
   offset?: number;
 }
 
+export interface Exact {
+  /** For the field whose role is `id`. */
+  repeats?: Duration | 'forever';
+  late?: Duration;
+  period?: { unit: Period; close: Duration };
+  /** Then the stream's `raw` runs from the closing. */
+  rawUntilClosed?: boolean;
+}
+
 export interface Stream {
   name: string;
+  exact?: Exact;
   /** Declared only by its queries. */
   isImplied?: boolean;
   where?: Expr;
@@ -140,7 +150,7 @@ export interface Counted {
   fields: Map<string, Value>;
 }
 
-const ROLES = ['key', 'value', 'field'];
+const ROLES = ['id', 'key', 'value', 'field'];
 
 /** The columns of the stream's own view, after `ts`. */
 export const inputsOf = (stream: Stream): Field[] =>

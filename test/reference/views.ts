@@ -3,6 +3,7 @@ import type { History } from './admission.ts';
 import { aggregate, shown } from './aggregates.ts';
 import { judge, type Judgements } from './anomalies.ts';
 import { isKept, isoText, outlasts, periodText, secondsOf, windowAround, windowStart } from './calendar.ts';
+import { closedThrough, closingOf } from './exact.ts';
 import { around, type Expected, type ExpectedView, type Group } from './expected.ts';
 import { evaluate, isTrue } from './expression.ts';
 import { computedOf, groupBy, identityOf, inputsOf, keyOf, keysOf, valuesOf } from './model.ts';
@@ -39,17 +40,47 @@ function keyedView(name: string, columns: string[], width: number, rows: Expecte
   return { name, columns, groupOf, groups: new Map(rows.map((row) => [groupOf(row), { rows: [row], count: 1 }])) };
 }
 
+/** A view with these rows in this order. */
+function listView(name: string, columns: string[], rows: Expected[][]): ExpectedView {
+  const groups = new Map(rows.map((row, position) => [`row ${position}`, { rows: [row], count: 1 }]));
+  return { name, columns, groups, groupOf: (_, position) => `row ${position}` };
+}
+
 function rawView({ stream, events, clock }: History): ExpectedView {
+  const { raw, exact } = stream;
   const fields = inputsOf(stream);
-  const kept = events.filter(({ micros }) => stream.raw && micros >= clock! - secondsOf(stream.raw) * 1e6);
-  return {
-    name: stream.name,
-    columns: ['ts', ...names(fields)],
-    groupOf: (_, position) => `row ${position}`,
-    groups: new Map(
-      kept.map((event, position) => [`row ${position}`, { rows: [wholeEvent(event, fields)], count: 1 }]),
-    ),
-  };
+  const isRecent = (micros: number) =>
+    exact?.rawUntilClosed
+      ? outlasts(closingOf(exact, micros), secondsOf(raw!), clock!)
+      : micros >= clock! - secondsOf(raw!) * 1e6;
+  const kept = events.filter(({ micros }) => raw && isRecent(micros));
+  return listView(
+    stream.name,
+    ['ts', ...names(fields)],
+    kept.map((event) => wholeEvent(event, fields)),
+  );
+}
+
+function clockView({ stream: { name, exact }, clock }: History): ExpectedView {
+  const ts = clock === null ? null : seconds(clock);
+  return exact
+    ? listView(`${name}_clock`, ['ts', 'closed_through'], [[ts, closedThrough(exact, clock)]])
+    : listView(`${name}_clock`, ['ts'], [[ts]]);
+}
+
+function refusedViews({ stream, refusals: { declined } }: History): ExpectedView[] {
+  const fields = inputsOf(stream);
+  const counts = [...groupBy(declined, ({ reason }) => [reason]).values()].map((all) => [
+    all[0].reason,
+    BigInt(all.length),
+  ]);
+  const kept = declined
+    .filter(({ reason }) => reason !== 'repeat')
+    .map(({ event, reason }, at) => [...wholeEvent(event, fields), reason, BigInt(at + 1)]);
+  return [
+    keyedView(`${stream.name}_refused`, ['reason', 'n'], 1, counts),
+    listView(`${stream.name}_refused_event`, ['ts', ...names(fields), 'reason', 'refusal'], kept),
+  ];
 }
 
 /** The events of each window that is still kept, by window and key. */
@@ -173,11 +204,12 @@ export function driftView(histories: History[]): ExpectedView {
 }
 
 export function viewsOf(history: History): ExpectedView[] {
-  const { stream, events, clock } = history;
+  const { stream, events } = history;
   const judgements = stream.anomalies.map((rule) => judge(stream, rule, events));
   return [
     rawView(history),
-    keyedView(`${stream.name}_clock`, ['ts'], 0, [[clock === null ? null : seconds(clock)]]),
+    clockView(history),
+    ...(stream.exact ? refusedViews(history) : []),
     ...stream.rollups.map((rollup) => rollupView(history, rollup, judgements)),
     ...stream.answers.map((answer) => answerView(history, answer)),
     ...(stream.queries ?? []).map((query) => keptQueryView(history, query)),

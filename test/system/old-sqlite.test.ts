@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { compile } from '../../compiler/index.ts';
 import { oneOf } from '../property/generate/choices.ts';
+import { exactScenarios } from '../property/generate/exact.ts';
 import { nearTimes } from '../property/generate/inputs.ts';
 import { expressionPolicies, policies } from '../property/generate/policies.ts';
 import { declaredQueries, untypedQueries } from '../property/generate/queries.ts';
@@ -103,6 +104,12 @@ describe('the triggers on SQLite 3.35', () => {
       100,
       fc.property(scenarios(expressionPolicies({ logarithms: true }), 40), fc.constant([oldTakes]), matchesEngine),
     );
+  });
+
+  test('keep an exact stream as the reference and the Engine do', () => {
+    const scenario = exactScenarios(scenarios(policies()));
+    check(25, fc.property(scenario, matchesReference));
+    check(15, fc.property(scenario, fc.constant([oldTakes]), matchesEngine));
   });
 
   test('read the same times as the Engine', () => {

@@ -7,6 +7,11 @@ export function report(tally: Tally, file: string): string {
   const { skipped, missing, notTaken, tooOld, rejected } = tally;
   const were = (count: number): string => `${counted(count, 'event')} ${count === 1 ? 'was' : 'were'}`;
   const lines = [`counted ${counted(tally.counted, 'event')} in ${file}`];
+  const { repeat, late, closed } = tally.declined;
+  const kept = `kept in ${[...tally.decliners].map((stream) => `${stream}_refused_event`).join(', ')}`;
+  if (repeat > 0) lines.push(`${were(repeat)} not counted again, as the id had been counted before`);
+  if (late > 0) lines.push(`${were(late)} refused as late, and ${kept}`);
+  if (closed > 0) lines.push(`${were(closed)} refused for a closed period, and ${kept}`);
   if (tooOld > 0) lines.push(`${were(tooOld)} too old for every rollup, and counted only in the answers`);
   if (notTaken > 0) lines.push(`${were(notTaken)} not taken by any stream's "where"`);
   if (skipped > 0) {

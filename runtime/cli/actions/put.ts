@@ -24,33 +24,35 @@ export async function run(given: PutArguments, feed: Feed): Promise<void> {
   let written = false;
   try {
     await interruptibly((signal) =>
-      withProgress((progress) => load({
-        ...given,
-        file,
-        policy,
-        feed,
-        tally,
-        inputs: given.input,
-        allowGaps: given['allow-gaps'],
-        columns: given.columns?.split(',').map((name) => name.trim()),
-        set: given.set?.map(splitPreset),
-        signal,
-        progress,
-        onReady(position) {
-          say(`ready ${position}`);
-          if (!given.input && isatty(0)) note('reading events from the terminal; end with Ctrl-D');
-        },
-        onCheckpoint(position) {
-          written = true;
-          say(`ok ${position}`);
-        },
-        onNote: (input, text) => note(printable(`${input}: ${text}`)),
-      })),
+      withProgress((progress) =>
+        load({
+          ...given,
+          file,
+          policy,
+          feed,
+          tally,
+          inputs: given.input,
+          allowGaps: given['allow-gaps'],
+          columns: given.columns?.split(',').map((name) => name.trim()),
+          set: given.set?.map(splitPreset),
+          signal,
+          progress,
+          onReady(position) {
+            say(`ready ${position}`);
+            if (!given.input && isatty(0)) note('reading events from the terminal; end with Ctrl-D');
+          },
+          onCheckpoint(position) {
+            written = true;
+            say(`ok ${position}`);
+          },
+          onNote: (input, text) => note(printable(`${input}: ${text}`)),
+        }),
+      ),
     );
   } finally {
     if (written) note(report(tally, file));
   }
-  if (tally.rejected > 0) process.exitCode ??= SOME_UNUSABLE;
+  if (tally.rejected + tally.declined.late + tally.declined.closed > 0) process.exitCode ??= SOME_UNUSABLE;
 }
 
 function fileOf({ file, policy }: PutArguments): string {

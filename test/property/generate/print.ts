@@ -85,7 +85,8 @@ const clause = (word: string, value?: string | number): Part =>
 const allowance = (given?: Allowance): string | undefined => given && `${given.count} per ${given.window}`;
 const list = (names: string[]): string => names.map(name).join(', ');
 
-function field({ role, name: text, type, optional, expr }: Field): string {
+function field({ role, name: text, type, optional, expr }: Field, { exact }: Stream): string {
+  if (role === 'id') return `id ${name(text)} ${type} refuse repeats ${exact!.repeats}`;
   if (expr && role === 'value') return `derive ${name(text)} = ${expression(expr)}`;
   return words(role, name(text), type, optional && 'optional', expr && `= ${expression(expr)}`);
 }
@@ -130,8 +131,10 @@ function stream(given: Stream): string {
   );
   if (given.isImplied) return queries.join('\n');
   const lines = [
-    ...given.fields.filter(({ implicit }) => !implicit).map(field),
-    clause('raw keep', given.raw),
+    ...given.fields.filter(({ implicit }) => !implicit).map((each) => field(each, given)),
+    clause(given.exact?.rawUntilClosed ? 'raw until closed +' : 'raw keep', given.raw),
+    clause('late', given.exact?.late),
+    given.exact?.period && `period ${given.exact.period.unit} close ${given.exact.period.close}`,
     ...given.rollups.map(({ window, keep, quantiles }) =>
       words('rollup', window, 'keep', keep, clause('quantiles', list(quantiles))),
     ),
@@ -142,7 +145,13 @@ function stream(given: Stream): string {
     clause('leap', given.leap),
   ];
   return [
-    words('stream', name(given.name), clause('where', given.where && expression(given.where)), '{'),
+    words(
+      'stream',
+      name(given.name),
+      given.exact && 'exact',
+      clause('where', given.where && expression(given.where)),
+      '{',
+    ),
     ...lines.filter(Boolean).map((line) => `  ${line}`),
     '}',
     ...given.answers.map((each) => answer(given, each)),

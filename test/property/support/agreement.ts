@@ -19,7 +19,8 @@ export function assertNone(differences: string[]): void {
 function assertVerdict(verdict: Verdict, { step, refusal, outcome, overtaken }: Taken): void {
   const report = `${fc.stringify(step)} gave ${refusal ?? outcome?.kind ?? 'no refusal'}, not ${fc.stringify(verdict)}`;
   assert.equal(refusal !== null, verdict.kind === 'refused', report);
-  const settled = (kind: string) => (overtaken && kind === 'too old' ? 'counted' : kind);
+  const settled = (kind: string) =>
+    overtaken && ['too old', 'repeat', 'late', 'closed'].includes(kind) ? 'counted' : kind;
   if (outcome) assert.equal(settled(outcome.kind), settled(verdict.kind), report);
   if (verdict.kind !== 'refused' || !step.inputs) return;
   const isNamed = (field: string) =>

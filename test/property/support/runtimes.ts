@@ -1,5 +1,5 @@
 // Gives the same steps to either runtime.
-import { COUNTED, NOT_TAKEN, TOO_OLD } from '../../../compiler/emit-js/contract.ts';
+import { COUNTED, NOT_TAKEN, REPEAT, TOO_OLD } from '../../../compiler/emit-js/contract.ts';
 import type { Compiled } from '../../../compiler/index.ts';
 import { toTime } from '../../../compiler/values/time.ts';
 import { Engine } from '../../../runtime/engine/engine.ts';
@@ -41,9 +41,16 @@ export class Triggers {
 }
 
 export type Outcome =
-  { kind: 'counted' | 'too old' | 'not taken' } | { kind: 'refused'; field: string; message: string };
+  { kind: (typeof KINDS)[keyof typeof KINDS] } | { kind: 'refused'; field: string; message: string };
 
-const KINDS = { [COUNTED]: 'counted', [TOO_OLD]: 'too old', [NOT_TAKEN]: 'not taken' } as const;
+const KINDS = {
+  [COUNTED]: 'counted',
+  [TOO_OLD]: 'too old',
+  [NOT_TAKEN]: 'not taken',
+  [REPEAT]: 'repeat',
+  [REPEAT + 1]: 'late',
+  [REPEAT + 2]: 'closed',
+} as const;
 
 const TEXTS_SEARCHED = 100;
 
