@@ -29,7 +29,8 @@ export interface CompileOptions {
   readonly file?: string;
 }
 
-function explained<Result>(text: string, file: string, work: () => Result): Result {
+/** Turns a `Mistake` into a `PolicyError`. */
+export function explained<Result>(text: string, file: string, work: () => Result): Result {
   if (typeof text !== 'string') throw new TypeError(`the ${file} must be given as a string`);
   try {
     return work();

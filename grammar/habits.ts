@@ -105,12 +105,19 @@ const SELECT_HABITS: readonly Habit[] = [
   [/‸(form|frm|fron) /i, 'did you mean "FROM"?'],
 ];
 
+const TABLE_HABITS: readonly Habit[] = [
+  [/\b(from|join) +([a-z_]\w*)‸\.\w/i, "a table has its file's name without the extension: $1 $2"],
+  [/\b(from|join) +([\w-]*‸[\w-]*-[\w-]+)/i, 'a name that is not one word needs double quotes: $1 "my-table"'],
+  [/\b(from|join) +(‸['./]|[\w-]+‸[./])/i, 'give the file a name with --table NAME=PATH, and write $1 NAME'],
+];
+
 /** The fix for a syntax mistake at `offset`, if it looks like a known habit. */
-export function fixForHabit(text: string, offset: number, inSelect: boolean): string | undefined {
+export function fixForHabit(text: string, offset: number, inSelect: boolean, overTables = false): string | undefined {
   const before = text.slice(Math.max(0, offset - REACH), offset).split(/[\r\n]/);
   const [after] = text.slice(offset, offset + REACH).split(/[\r\n]/);
   const line = `${before.at(-1)}‸${after}`.replaceAll('\t', ' ');
-  for (const [pattern, fix] of [...(inSelect ? SELECT_HABITS : POLICY_HABITS), ...EXPRESSION_HABITS]) {
+  const habits = inSelect ? [...(overTables ? TABLE_HABITS : []), ...SELECT_HABITS] : POLICY_HABITS;
+  for (const [pattern, fix] of [...habits, ...EXPRESSION_HABITS]) {
     const groups = pattern.exec(line);
     if (groups) return fix.replace(/\$(\d)/g, (_, group: string) => groups[Number(group)]);
   }

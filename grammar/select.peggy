@@ -2,9 +2,11 @@
 {
   let inSelect = false;
 
+  const SOURCE = options.overTables ? 'table' : 'stream';
+  const ON_EXAMPLE = 'for example: JOIN items i ON i.order_id = o.id';
   const CLAUSE_ORDER = 'SELECT ... FROM ... WHERE ... GROUP BY ... HAVING ... WINDOW ... ORDER BY ... LIMIT ...';
   const CLAUSES = ['where', 'group', 'having', 'window', 'order', 'limit', 'offset', 'keep'];
-  const NOT_ALIASES = [...CLAUSES, 'from', 'join', 'left', 'inner', 'right', 'full', 'cross', 'union', 'stream', 'precompute'];
+  const NOT_ALIASES = [...CLAUSES, 'from', 'join', 'left', 'inner', 'right', 'full', 'cross', 'natural', 'on', 'using', 'union', 'stream', 'precompute'];
 }
 
 Query
@@ -14,13 +16,14 @@ Query
 EnterSelect = &{ construct = 'select'; return (inSelect = true); }
 
 Select
-  = "select"i End EnterSelect distinct:(_ "distinct"i End)? items:Items source:Source NoJoin
+  = "select"i End EnterSelect distinct:(_ "distinct"i End)? items:Items source:Source joins:(OverTables @Join* NoOtherJoin / NoJoin)
     where:(_ "where"i End @NeedExpression)? groupBy:(_ "group"i End By NotAll @List)? having:Having? window:Window?
     laterHaving:(&{ return !having; } @Having)? orderBy:(_ "order"i End By @Sorts)? limit:(_ "limit"i End @NeedNumber)?
     offset:(_ "offset"i End @NeedNumber)? keep:(&{ return window && !window.keep; } @QueryKeep)? EndOfSelect {
       return {
         distinct: distinct !== null, items, source, where, groupBy: groupBy ?? [], having: having ?? laterHaving,
         window: keep ? { ...window, keep } : window, orderBy: orderBy ?? [], limit, offset, span: span(),
+        ...(options.overTables && { joins }),
       };
     }
 
@@ -28,6 +31,7 @@ Items = head:Item tail:(_ "," @Item)* { return [head, ...tail]; }
 
 Item
   = _ @("*" { return { expression: null, alias: null, span: span() }; })
+  / OverTables _ @(table:FieldName ".*" { return { expression: null, table, alias: null, span: span() }; })
   / expression:NeedExpression alias:(As / _ !("from"i End) @FieldName &(_ ("," / "from"i End)))? {
       return { expression, alias, span: expression.span };
     }
@@ -35,12 +39,32 @@ Item
 As = _ "as"i End @(_ !("from"i End) @FieldName / "" { expected('a name', 'for example: avg(cpu) AS cpu, or AS "mean cpu"'); })
 
 Source
-  = (_ "from"i End / "" { expected('a comma or FROM', 'columns are set apart by commas, and are followed by FROM stream'); })
-    name:(_ @FieldName / _ "(" { fail('a subquery is not supported', span(), 'name the stream: FROM stream'); } / "" { expected("the stream's name"); })
+  = (_ "from"i End / "" { expected('a comma or FROM', `columns are set apart by commas, and are followed by FROM ${SOURCE}`); })
+    @NamedSource
+
+NamedSource
+  = name:(_ @FieldName / _ "(" { fail('a subquery is not supported', span(), `name the ${SOURCE}: FROM ${SOURCE}`); } / "" { expected(`the ${SOURCE}'s name`); })
     alias:(As / _ @Alias)? { return { name, alias }; }
 
 // A misspelt clause would otherwise pass for an alias, and be blamed on the word after it.
 Alias = name:FieldName !{ return NOT_ALIASES.includes(name.text.toLowerCase()); } &(_ (!Word / word:Word &{ return NOT_ALIASES.includes(word.toLowerCase()); })) { return name; }
+
+OverTables = &{ return options.overTables; }
+
+Join
+  = isLeft:(_ "left"i End (_ "outer"i End)? NeedJoin { return true; } / (_ "inner"i End NeedJoin / _ "join"i End) { return false; })
+    source:NamedSource
+    (_ "on"i End
+      / _ ("using"i End { fail('USING is not supported', span(), 'name both columns: ON a.id = b.id'); })
+      / "" { expected('ON', ON_EXAMPLE); })
+    on:NeedExpression { return { isLeft, source, on }; }
+
+NeedJoin = _ "join"i End / "" { expected('JOIN', ON_EXAMPLE); }
+
+NoOtherJoin
+  = (_ ("right"i End { fail('RIGHT JOIN is not supported', span(), 'swap the tables, and write LEFT JOIN'); }
+      / "full"i End { fail('FULL JOIN is not supported', span(), 'the joins are JOIN and LEFT JOIN'); }
+      / ("," / ("cross"i / "natural"i) End) { fail('tables are joined with JOIN and ON', span(), ON_EXAMPLE); }))?
 
 NoJoin
   = (_ (("," / ("join"i / "left"i / "inner"i / "right"i / "full"i / "cross"i) End) {

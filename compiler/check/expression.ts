@@ -2,7 +2,7 @@ import { Mistake, suggest } from '../../grammar/diagnostics.ts';
 import { MAX_NESTING } from '../../grammar/parse.ts';
 import type { ArithmeticOperator, Expression, Path, Span } from '../../grammar/syntax.ts';
 import { AGGREGATE_SYNONYMS, aggregateNamed, AGGREGATES } from '../aggregates/index.ts';
-import { printed, truthOf } from '../ir/any.ts';
+import { asAny, printed, truthOf } from '../ir/any.ts';
 import { add, divide, multiply, negate, remainder, subtract } from '../ir/arithmetic.ts';
 import { convert, truncate } from '../ir/convert.ts';
 import { type Expr, isLiteral, literal, variable } from '../ir/expr.ts';
@@ -20,10 +20,12 @@ export interface Hooks {
   readonly inSelect?: boolean;
   /** Gives a node another meaning. */
   readonly intercept?: (node: Expression) => Expr | undefined;
-  /** Told of each value of type `any` that is read as a number. */
+  /** Told of each value of type `any`, or column of text, that is read as a number. */
   readonly onNumber?: (expr: Expr) => void;
   /** Whether any number can become text, which it can where no SQL has to agree. */
   readonly printsReals?: boolean;
+  /** Nobody declared a table's columns, so one of text can be read as what it meets, as a value of type `any` is. */
+  readonly overTables?: boolean;
 }
 
 /** The variable that holds an event's time, in microseconds. */
@@ -66,12 +68,6 @@ const hintForQueryFunction = (word: string): string | undefined =>
   IN_PLACE_OF.find(([pattern]) => pattern.test(word))?.[1] ??
   suggest(SYNONYMS.get(word) ?? AGGREGATE_SYNONYMS.get(word) ?? word, QUERY_FUNCTIONS);
 
-/** For text that stands where a number should. */
-const hintForText = ({ kind }: Expression): string =>
-  kind === 'text'
-    ? 'drop the quotes, or put backticks around the name of a field'
-    : 'declare the field as real or integer, or write CAST(... AS real)';
-
 /** Types an expression and lowers it to primitives. */
 export class ExpressionChecker {
   constructor(
@@ -95,10 +91,21 @@ export class ExpressionChecker {
     return this.asNumber(this.any(node), node, hint);
   }
 
-  asNumber(expr: Expr, node: Expression, hint = hintForText(node)): Expr {
-    if (expr.type === 'any') this.hooks.onNumber?.(expr);
+  asNumber(expr: Expr, node: Expression, hint = this.hintForText(node)): Expr {
+    if (this.isLoose(expr)) this.hooks.onNumber?.(expr);
+    if (this.isLoose(expr)) return numeric(asAny(expr));
     if (expr.type !== 'text' || isLiteral(expr, null)) return numeric(expr);
     throw new Mistake('this is text, but a number is needed', node.span, hint);
+  }
+
+  private isLoose({ type, kind }: Expr): boolean {
+    return type === 'any' || (type === 'text' && kind === 'variable' && this.hooks.overTables === true);
+  }
+
+  /** For text that stands where a number should. */
+  private hintForText({ kind }: Expression): string {
+    if (kind === 'text') return 'drop the quotes, or put backticks around the name of a field';
+    return `${this.hooks.overTables ? '' : 'declare the field as real or integer, or '}write CAST(... AS real)`;
   }
 
   text(node: Expression): Expr {
@@ -120,17 +127,23 @@ export class ExpressionChecker {
   condition(node: Expression): Expr {
     const expr = this.any(node);
     if (expr.type === 'boolean' || isLiteral(expr, null)) return convert(expr, 'boolean');
-    if (expr.type === 'any') return truthOf(expr);
+    if (this.isLoose(expr)) return truthOf(asAny(expr));
     if (expr.type !== 'text') return compare('<>', expr, 0);
     throw new Mistake('this is text, but a condition is needed', node.span, "compare it with something: side = 'buy'");
   }
 
   /** Values that meet each other: all text, or all numbers. One that may be either is what the others are. */
-  private alike(nodes: readonly Expression[]): Expr[] {
+  alike(nodes: readonly Expression[]): Expr[] {
     const written = nodes.map((node) => this.any(node));
     const meetsTime = written.includes(TIME_IN_SECONDS) || written.includes(OPTIONAL_TIME_IN_SECONDS);
     const all = meetsTime ? written.map(asTime) : written;
-    const typed = all.filter((expr) => !isLiteral(expr, null) && expr.type !== 'any');
+    const present = all.filter((expr) => !isLiteral(expr, null));
+    const meetsNumber = present.some(({ type }) => type !== 'text' && type !== 'any');
+    const typed = present.filter((expr) => (meetsNumber ? !this.isLoose(expr) : expr.type !== 'any'));
+    // Columns of different kinds compare as fields without a type do, so "012" is not 12.
+    if (this.hooks.overTables && meetsNumber && typed.length < present.length)
+      if (present.every(({ kind }) => kind === 'variable'))
+        return all.map((expr) => (isLiteral(expr, null) ? convert(expr, 'any') : asAny(expr)));
     if (typed.length === 0 && all.some(({ type }) => type === 'any')) return all.map((expr) => convert(expr, 'any'));
     const isText = typed[0]?.type === 'text';
     const odd = typed.find((expr) => (expr.type === 'text') !== isText);
@@ -138,8 +151,10 @@ export class ExpressionChecker {
       throw new Mistake('this is not a time', nodes[all.indexOf(odd)].span, "for example: '2025-06-01T09:00:00Z'");
     if (odd) {
       const hint = isText
-        ? 'put it in quotes, or declare the field as integer or real'
-        : hintForText(nodes[all.indexOf(odd)]);
+        ? this.hooks.overTables
+          ? 'put it in quotes, or write CAST(... AS text)'
+          : 'put it in quotes, or declare the field as integer or real'
+        : this.hintForText(nodes[all.indexOf(odd)]);
       throw new Mistake(
         `this is ${isText ? 'a number, but it meets text' : 'text, but it meets a number'}`,
         nodes[all.indexOf(odd)].span,
@@ -149,7 +164,7 @@ export class ExpressionChecker {
     const meetsTruth = typed.every(({ type }) => type === 'boolean');
     return all.map((expr, index) => {
       if (isText) return this.asText(expr, nodes[index].span);
-      return this.asNumber(expr.type === 'any' && meetsTruth ? truthOf(expr) : expr, nodes[index]);
+      return this.asNumber(this.isLoose(expr) && meetsTruth ? truthOf(asAny(expr)) : expr, nodes[index]);
     });
   }
 
@@ -180,7 +195,7 @@ export class ExpressionChecker {
     const [left, right] = operands;
     switch (operator) {
       case '+': {
-        const hint = (node: Expression): string => `${hintForText(node)}; to join text, use ||`;
+        const hint = (node: Expression): string => `${this.hintForText(node)}; to join text, use ||`;
         return add(this.number(left, hint(left)), this.number(right, hint(right)));
       }
       case '-':
@@ -256,7 +271,7 @@ export class ExpressionChecker {
     const target = type.text.toLowerCase();
     if (target === 'text') return this.text(operand);
     const value = this.any(operand);
-    if (value.type === 'any') this.hooks.onNumber?.(value);
+    if (this.isLoose(value)) this.hooks.onNumber?.(value);
     if (target === 'real') return convert(value, 'real');
     if (target === 'integer' || target === 'int') return truncate(numeric(value));
     throw new Mistake(`unknown type "${type.text}"`, type.span, suggest(target, ['text', 'integer', 'real']));

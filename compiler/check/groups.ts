@@ -111,8 +111,7 @@ export class Groups {
     };
     return new ExpressionChecker((path, span) => this.ungrouped(path, span, aliases), 0, {
       intercept,
-      inSelect: true,
-      printsReals: this.events.printsReals,
+      ...this.events.hooks,
       onNumber: (expr) => {
         const origins: Expr[] = originsOf(expr);
         for (const { read, value } of this.parts) if (origins.includes(read)) this.events.mayDrift(value);
@@ -133,6 +132,7 @@ export class Groups {
   }
 
   private refuseWindowColumn(node: Expression): void {
+    if (this.events.source.tables?.ownWindows) return;
     if (node.kind !== 'path' || !/^window_(start|end)$/i.test(pathText(node.path))) return;
     const hint = 'remove it: rows are grouped and sorted by their window, which comes first in each';
     throw new Mistake(`${pathText(node.path)} comes from WINDOW`, node.span, hint);
@@ -142,6 +142,9 @@ export class Groups {
     const name = pathText(path);
     const keys = this.parts.flatMap(({ node }) => (node.kind === 'path' ? [pathText(node.path)] : []));
     const [key, alias] = [keys, aliases ?? []].map((names) => nearest(name, names));
+    // A column that does not exist is the greater mistake.
+    if (this.events.source.tables && !alias && !aggregateNamed(name.toLowerCase()))
+      this.events.source.reference(path, span, 0);
     let hint = `add it to GROUP BY, or pick one of its values: last(${name})`;
     if (aliases) hint += '; to pick events by it, use WHERE';
     if (aliases && aggregateNamed(name.toLowerCase())) hint = `write all of ${name}(...), or name that column with AS`;
@@ -202,7 +205,7 @@ export class Groups {
     // A condition is handed on without its NULL, which count() must see.
     if (value.type === 'boolean') value = convert(value, 'whole');
     if (isLiteral(value, null)) value = literal(null, 'integer');
-    const shows = aggregate.alsoTakes ? this.events.inputOf(value) : undefined;
+    const shows = aggregate.alsoTakes ? this.events.inputOf(written.type === 'boolean' ? written : value) : undefined;
     if (node.filter) value = onlyIf(checker.condition(node.filter), value);
 
     const reading = `${value.type} ${aggregate === distinct} ${aggregate.takes === 'number'}`;

@@ -23,6 +23,8 @@ export interface QueryOptions {
   readonly inFile: boolean;
   /** The relative error that a percentile may have. */
   readonly accuracy: number;
+  /** For conditions that are kept apart from the query, as those of tables are for the planner. */
+  readonly checkConditions?: (checker: ExpressionChecker) => void;
 }
 
 function checkWindow({ length, step }: Syntax.WindowClause): Hops | 'all' {
@@ -44,7 +46,10 @@ function checkWindow({ length, step }: Syntax.WindowClause): Hops | 'all' {
 export function checkQuery(select: Syntax.Select, source: Source, options: QueryOptions): Query {
   const { window, having, orderBy, items: list } = select;
   const written = ({ start, end }: Syntax.Span): string => options.text.slice(start, end).replace(/\s+/g, ' ');
-  const longest = [list, select.groupBy, orderBy.map(({ expression }) => expression)].find(
+  const { tables } = source;
+  // The columns that a table's `*` stands for have its span, and count as one.
+  const entries = [...new Map(list.map((item) => [item.span, item])).values()];
+  const longest = [entries, select.groupBy, orderBy.map(({ expression }) => expression)].find(
     (all) => all.length > MAX_ITEMS,
   );
   if (longest) throw new Mistake(`a list is limited to ${MAX_ITEMS} entries`, longest[MAX_ITEMS].span, 'ask for fewer');
@@ -54,10 +59,11 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
 
   const time = options.inFile || window?.length ? TIME_IN_SECONDS : OPTIONAL_TIME_IN_SECONDS;
   const events = new EventScope(source, select.source, {
-    time: isGrouped ? time : undefined,
+    time: isGrouped && !tables ? time : undefined,
     printsReals: !options.inFile,
   });
   const where = select.where && events.checker(undefined, true).condition(select.where);
+  options.checkConditions?.(events.checker(undefined, true));
   const groupBy = select.groupBy.map((node) => keyMeant(select, node));
   const groups = isGrouped ? new Groups(events, groupBy, options.accuracy) : undefined;
   const aliases = list.flatMap(({ alias }) => (alias ? [alias.text] : []));
@@ -76,7 +82,9 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
     const name =
       alias?.text ?? (expression.kind === 'path' ? pathText(events.unqualified(expression.path)) : written(span));
     const expr = checker(false).any(expression);
-    names.claim(name, 'an earlier column', alias?.span ?? span, alias ? 'choose another name' : 'name it with AS');
+    // The names of a table's columns may differ only in case.
+    if (!tables || alias?.span !== span)
+      names.claim(name, 'an earlier column', alias?.span ?? span, alias ? 'choose another name' : 'name it with AS');
     const shows = groups ? groups.shownBy(expr) : events.inputOf(expr);
     return { name, span, shows, expr: select.distinct && expr.type === 'any' ? canonical(expr) : expr };
   });
@@ -86,7 +94,8 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
   const filter = having && checker(true).condition(having);
   const order = orderBy.flatMap(({ expression, descending }) => {
     const meant = itemMeant(select, expression);
-    const isShown = (node: Syntax.Expression | null): boolean => !node || sameExpression(node, meant ?? expression);
+    const isShown = (node: Syntax.Expression | null): boolean =>
+      !node || sameExpression(node, meant ?? expression, (path) => events.unqualified(path));
     if (select.distinct && !list.some((item) => isShown(item.expression)))
       throw new Mistake('with DISTINCT, ORDER BY takes only what is selected', expression.span, 'select it too');
     const expr = checker(!meant).any(meant ?? expression);
@@ -123,7 +132,7 @@ function checkShape({ window, items, span }: Syntax.Select, isGrouped: boolean, 
     throw new Mistake('WINDOW ALL never ends, so it cannot expire', window.keep.span, 'remove this');
 }
 
-function keyMeant(select: Syntax.Select, node: Syntax.Expression): Syntax.Expression {
+export function keyMeant(select: Syntax.Select, node: Syntax.Expression): Syntax.Expression {
   const meant = itemMeant(select, node, (item) => !hasAggregate(item)) ?? node;
   if (meant !== node && hasAggregate(meant))
     throw new Mistake('this column is an aggregate, so it cannot be a key', node.span, 'group by the other columns');
@@ -137,8 +146,10 @@ function itemMeant(
   fits: (meant: Syntax.Expression) => boolean = () => true,
 ): Syntax.Expression | undefined {
   if (node.kind === 'path') {
-    const name = node.path.length === 1 ? folded(pathText(node.path)) : undefined;
-    const meant = items.find(({ alias }) => alias && folded(alias.text) === name)?.expression;
+    if (node.path.length > 1) return undefined;
+    const name = pathText(node.path);
+    const named = items.filter(({ alias }) => alias && folded(alias.text) === folded(name));
+    const meant = (named.find(({ alias }) => alias?.text === name) ?? named.at(0))?.expression;
     return meant && fits(meant) ? meant : undefined;
   }
   if (node.kind === 'text')

@@ -12,6 +12,15 @@ const MAX_PATHS = 500;
 export interface Source {
   readonly inputs: readonly InputField[];
   reference(path: Path, span: Span, nesting: number): Expr;
+  /** Only tables have these. */
+  readonly tables?: {
+    /** One spelling for all paths that lead to the same column. */
+    identify(path: Path): Path;
+    /** The column of booleans that an expression is, if it is one. */
+    truthsIn(expr: Expr): InputField | undefined;
+    /** Whether `window_start` is one of their columns, and does not come from WINDOW. */
+    readonly ownWindows: boolean;
+  };
 }
 
 /** A stream that nobody declared. Each path that is named becomes an input that may hold anything. */
@@ -42,27 +51,28 @@ export class EventScope {
   private readonly asNumbers = new Map<string, boolean>();
 
   constructor(
-    private readonly source: Source,
+    readonly source: Source,
     private readonly from: Select['source'],
     /** Without a `time`, `ts` is a field like any other. */
     private readonly options: { readonly time: Expr | undefined; readonly printsReals: boolean },
   ) {}
 
-  get printsReals(): boolean {
-    return this.options.printsReals;
+  /** What every expression of the query is checked with. */
+  get hooks(): Hooks {
+    return { inSelect: true, printsReals: this.options.printsReals, overTables: this.source.tables !== undefined };
   }
 
   checker(intercept?: Hooks['intercept'], inWhere = false): ExpressionChecker {
     return new ExpressionChecker((path, span, nesting) => this.reference(path, span, nesting), 0, {
       intercept,
-      inSelect: true,
-      printsReals: this.printsReals,
+      ...this.hooks,
       onNumber: (expr) => this.readAsNumber(expr, inWhere),
     });
   }
 
-  /** Without the stream's name or alias before it. */
+  /** Without the stream's name or alias before it. A table's column has one spelling, with its table. */
   unqualified(path: Path): Path {
+    if (this.source.tables) return this.source.tables.identify(path);
     const [head, ...rest] = path;
     const { text } = this.from.alias ?? this.from.name;
     return typeof rest[0] === 'string' && folded(String(head)) === folded(text) ? rest : path;
@@ -87,9 +97,9 @@ export class EventScope {
     for (const { name } of originsOf(expr)) this.asNumbers.set(name, inWhere || this.asNumbers.get(name) === true);
   }
 
-  /** The input that an expression is, if it is one of type `any`. */
+  /** The input that an expression is, if it is one of type `any` or of booleans. */
   inputOf(expr: Expr): InputField | undefined {
-    if (expr.kind !== 'variable' || expr.type !== 'any') return undefined;
+    if (expr.kind !== 'variable' || expr.type !== 'any') return this.source.tables?.truthsIn(expr);
     return this.source.inputs.find(({ name }) => name === expr.name);
   }
 
@@ -111,11 +121,13 @@ export class EventScope {
   }
 }
 
-/** A value of type `any` is a variable's, or is chosen from among others of that type. */
+const mayBeText = ({ type, kind }: Expr): boolean => type === 'any' || (type === 'text' && kind === 'variable');
+
+/** A value of type `any` is a variable's, or is chosen from among others of that type and columns of text. */
 export function originsOf(root: Expr): (Expr & { kind: 'variable' })[] {
-  const reached = new Set(root.type === 'any' ? [root] : []);
+  const reached = new Set([root].filter(mayBeText));
   for (const expr of reached)
-    if (expr.kind === 'apply') for (const operand of expr.operands) if (operand.type === 'any') reached.add(operand);
+    if (expr.kind === 'apply') for (const operand of expr.operands.filter(mayBeText)) reached.add(operand);
   return [...reached].filter((expr) => expr.kind === 'variable');
 }
 

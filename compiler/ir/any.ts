@@ -22,6 +22,20 @@ export function canonical(x: Expr): Expr {
   return x.type === 'real' || x.type === 'text' ? x : convert(x, 'number');
 }
 
+/** Text or a number, as a value that may be either. */
+export const asAny = (x: Expr): Expr =>
+  x.type === 'any'
+    ? x
+    : apply({ sql: '$0', js: x.type === 'text' ? '$0' : '$0 === $0 ? settleNumber($0) : null' }, 'any', [x]);
+
+/** The same for two values of type `any` exactly where `=` holds between them. */
+export const equalityKey = (x: Expr): Expr =>
+  apply(
+    { sql: 'NULL', js: "typeof $0 === 'string' ? integerOrText($0) : isFraction($0) ? numberToText($0) ?? $0 : $0" },
+    'any',
+    [x],
+  );
+
 /** JSON's booleans come as their text. */
 export function truthOf(x: Expr): Expr {
   const spells = (word: boolean): readonly [Expr, Expr] => [

@@ -1,14 +1,7 @@
 // What a query needs of a table, whatever its format.
-import type { Path } from '../../grammar/syntax.ts';
+import type { Column, ColumnType, Schema } from '../../compiler/tables.ts';
 
-/** `any` is for values of mixed kinds, and for arrays and objects. */
-export type ColumnType = 'integer' | 'real' | 'text' | 'boolean' | 'any';
-
-export interface Column {
-  /** One step, its name, unless it is nested. */
-  readonly path: Path;
-  readonly type: ColumnType;
-}
+export type { Column, ColumnType };
 
 /**
  * Texts as valid UTF-8, which a query can join, group and count without making strings. Text `i` is the bytes from
@@ -49,17 +42,7 @@ export interface ScanRequest {
   readonly wantsAll?: boolean;
 }
 
-export interface Table {
-  /** For plans and messages: `orders.csv`, `sales at version 3`. */
-  readonly description: string;
-  /** What `*` stands for. No two have the same name. */
-  readonly columns: readonly Column[];
-  /** A value inside a column, such as `req.ms`. Undefined where no row is known to have it. */
-  nested?(path: Path): Column | undefined;
-  /** The number of rows, or an estimate. */
-  readonly rows: number;
-  /** The names of the columns that look like times, for a WINDOW where none has a usual name. */
-  readonly times?: readonly string[];
+export interface Table extends Schema {
   /** Every row, in the table's order. The caller may leave the loop early, and may scan again, also at the same time. */
   scan(request: ScanRequest): AsyncIterable<Batch> | Iterable<Batch>;
   /**
