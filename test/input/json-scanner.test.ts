@@ -183,11 +183,13 @@ async function expectSameAsAlone(
   const after = async (times: number) => {
     const input = Buffer.concat([Buffer.from(opening.repeat(times)), rest]);
     const { events, lines, seqs, faults } = await readAll(plan, input, { ...options, chunk });
+    // The opening may itself be refused.
+    const taken = lines.filter((line) => line <= times).length;
     return {
-      events: events.slice(times),
-      seqs: options.seq && seqs.slice(times),
-      lines: lines.slice(times).map((line) => line - times),
-      faults: faults.map((fault) => ({ ...fault, line: fault.line - times })),
+      events: events.slice(taken),
+      seqs: options.seq && seqs.slice(taken),
+      lines: lines.slice(taken).map((line) => line - times),
+      faults: faults.filter(({ line }) => line >= times).map((fault) => ({ ...fault, line: fault.line - times })),
     };
   };
   const alone = await after(1);

@@ -5,6 +5,7 @@ import { JsonText } from '../../runtime/stream/groups/results.ts';
 import { aggregating, eventsOf, random, rowsOf, SECOND, timed, times, windowsOf } from './aggregating.ts';
 
 const values = (name, list) => list.map((value) => ({ ts: 0, [name]: value }));
+const near = (value) => (value === null ? null : expect.closeTo(value, 9));
 
 describe('windows', () => {
   test('close once each, in order, when the watermark reaches their end', () => {
@@ -109,7 +110,7 @@ describe('windows', () => {
       for (const record of records) insert.run(record);
       const stored = file.prepare('SELECT k, n, s, a, d, f, l, users, p FROM q').raw().all() as number[][];
       // Only the last bit of exp() may differ.
-      expect(rowsOf(sql, records)).toEqual(stored.map((row) => row.with(8, expect.closeTo(row[8], 9))));
+      expect(rowsOf(sql, records)).toEqual(stored.map((row) => row.with(8, near(row[8]))));
     },
   );
 
@@ -124,13 +125,12 @@ describe('windows', () => {
       add(records.slice(0, 1));
       aggregation.peek();
       add(records.slice(1));
-      return { window: close(now + 1)[0], events: seen.filter(({ ts }) => ts > now - 150) };
+      return { window: close(now + 1).at(-1)!, events: seen.filter(({ ts }) => ts > now - 150) };
     });
     for (const { window, events } of hopped.filter((_, now) => now % 7 === 0)) {
       const inOrder = events.toSorted((a, b) => a.ts - b.ts);
       const whole = rowsOf(`SELECT ${items} FROM s GROUP BY k WINDOW ALL`, inOrder) as number[][];
-      const near = (row, column) => expect.closeTo(row[column], 9);
-      expect(window.rows).toEqual(whole.map((row) => row.with(2, near(row, 2)).with(3, near(row, 3))));
+      expect(window.rows).toEqual(whole.map((row) => row.with(2, near(row[2])).with(3, near(row[3]))));
     }
   });
 
