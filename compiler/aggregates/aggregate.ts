@@ -32,7 +32,7 @@ export interface Sketch {
   readonly description: string;
   /** The costly part, worked out once for an event, however many sketches it enters. */
   readonly digest: Expr;
-  /** Set where the cells are numbered from 0 to below this, and each value fits a byte. */
+  /** Set where the cells are numbered below this multiple of 4, values are below 128, and the greater one is kept. */
   readonly bytes?: number;
   cell(digest: Expr): Expr;
   /** Above zero. */

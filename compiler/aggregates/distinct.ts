@@ -7,6 +7,7 @@ import type { Aggregate, CellReader } from './aggregate.ts';
 
 const REGISTER_BITS = 13;
 const REGISTERS = 2 ** REGISTER_BITS;
+const GREATEST_VALUE = 33;
 
 /** What the empty registers weigh, by their share `_empty`. Further terms vanish once one register is in use. */
 const EMPTY_TERMS = Array.from({ length: REGISTER_BITS + 6 }, (_, k) => ({ power: 2 ** (k + 1), factor: 2 ** k }));
@@ -19,11 +20,13 @@ const ESTIMATE: CellReader = {
   sql: (from) => `(SELECT CAST(round(${REGISTERS} / ln(4) / (_filled + ${EMPTY_WEIGHT_SQL})) AS INTEGER)
   FROM (SELECT 1 - count(*) / ${REGISTERS}.0 AS _empty, total(pow(2, -_value)) / ${REGISTERS} AS _filled ${from}))`,
   js(cells) {
+    const holding = new Array<number>(GREATEST_VALUE + 1).fill(0);
+    cells.forEach((_, value) => holding[value]++);
     let [empty, filled] = [1, 0];
-    cells.forEach((_, value) => {
-      empty -= 1 / REGISTERS;
-      filled += powerOfTwo(-value) / REGISTERS;
-    });
+    for (let value = 1; value <= GREATEST_VALUE; value++) {
+      empty -= holding[value] / REGISTERS;
+      filled += (holding[value] * powerOfTwo(-value)) / REGISTERS;
+    }
     const weight = EMPTY_TERMS.reduce((sum, { power, factor }) => sum + empty ** power * factor, filled + empty);
     return Math.round(REGISTERS / Math.log(4) / weight);
   },
@@ -39,7 +42,7 @@ export const distinct: Aggregate = {
     digest: hash(value, REGISTER_BITS),
     bytes: REGISTERS,
     cell: (digest) => floorDivide(digest, WORD),
-    ofOneEvent: (digest) => subtract(33, bitLength(lowWord(digest))),
+    ofOneEvent: (digest) => subtract(GREATEST_VALUE, bitLength(lowWord(digest))),
     merge: greater,
     mergeSql: 'max',
   }),

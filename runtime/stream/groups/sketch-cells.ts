@@ -21,7 +21,7 @@ export class SketchCells implements Cells {
   add(cell: number, value: number): void {
     const { slots, dense } = this;
     if (dense !== null) {
-      dense[cell] = dense[cell] === 0 ? value : this.merge(dense[cell], value);
+      if (value > dense[cell]) dense[cell] = value;
       return;
     }
     let at = 2 * (mixKey(0, cell) >>> this.shift);
@@ -41,11 +41,27 @@ export class SketchCells implements Cells {
     this.slots = new Array<number>(this.dense ? 0 : 2 * old.length).fill(0);
     this.shift--;
     this.used = 0;
-    for (let at = 0; at < old.length; at += 2) if (old[at + 1] !== 0) this.add(old[at], old[at + 1]);
+    this.addSlots(old);
   }
 
   absorb(later: SketchCells): void {
-    later.forEach((cell, value) => this.add(cell, value));
+    const { slots, dense } = later;
+    if (this.dense === null && this.used === 0) {
+      this.slots = slots.slice();
+      this.shift = later.shift;
+      this.used = later.used;
+      this.dense = dense && dense.slice();
+    } else if (dense === null) this.addSlots(slots);
+    else if (this.dense !== null) keepGreater(this.dense, dense);
+    else {
+      const own = this.slots;
+      [this.slots, this.dense] = [[], dense.slice()];
+      this.addSlots(own);
+    }
+  }
+
+  private addSlots(slots: readonly number[]): void {
+    for (let at = 0; at < slots.length; at += 2) if (slots[at + 1] !== 0) this.add(slots[at], slots[at + 1]);
   }
 
   forEach(visit: (cell: number, value: number) => void): void {
@@ -53,5 +69,18 @@ export class SketchCells implements Cells {
     for (let at = 0; at < slots.length; at += 2) if (slots[at + 1] !== 0) visit(slots[at], slots[at + 1]);
     if (dense === null) return;
     for (let cell = 0; cell < dense.length; cell++) if (dense[cell] !== 0) visit(cell, dense[cell]);
+  }
+}
+
+const TOP_BITS = 0x80808080 | 0;
+
+/** Four bytes at a time. Each is below 128, so its top bit is free to tell which is the greater. */
+function keepGreater(own: Uint8Array, other: Uint8Array): void {
+  const [ours, theirs] = [new Int32Array(own.buffer), new Int32Array(other.buffer)];
+  for (let at = 0; at < ours.length; at++) {
+    const a = ours[at];
+    const b = theirs[at];
+    const keepsOurs = Math.imul((((a | TOP_BITS) - b) & TOP_BITS) >>> 7, 0xff);
+    ours[at] = (a & keepsOurs) | (b & ~keepsOurs);
   }
 }
