@@ -53,8 +53,8 @@ export function encodeAny(
   } else {
     const json =
       JSON.stringify(value, (_, inner: unknown) => (typeof inner === 'bigint' ? String(inner) : inner)) ?? 'null';
-    cells[cell] = json.startsWith('"')
-      ? stringCell(positionOf(JSON.parse(json) as string))
-      : jsonCell(positionOf(json));
+    if (json === 'null') cells[cell] = MISSING;
+    else if (json.startsWith('"')) cells[cell] = stringCell(positionOf(JSON.parse(json) as string));
+    else cells[cell] = jsonCell(positionOf(json));
   }
 }

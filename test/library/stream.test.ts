@@ -275,3 +275,24 @@ describe('a spill', () => {
     expect(() => s.write({})).toThrow(/metrics.db: no such table/);
   });
 });
+
+test('text with a NUL is kept, and what JSON has no value for is NULL', () => {
+  const s = stream();
+  const sql = 'SELECT k, count(*) AS n FROM stream GROUP BY k WINDOW ALL';
+  const q = s.continuous(sql);
+  for (const k of ['a\0b', 'a\0c', 'a\0b', new Date(NaN), () => 1, 'null']) s.write({ k });
+  const rows = [
+    { k: 'a\0b', n: 2 },
+    { k: 'a\0c', n: 1 },
+    { k: 'null', n: 1 },
+    { k: null, n: 2 },
+  ];
+  expect(q.latest()).toEqual(rows);
+  expect(s.query(sql).rows).toEqual(rows);
+});
+
+test('a chunk of bytes is not taken for an event', () => {
+  const s = stream();
+  expect(() => s.write(Buffer.from('{"v":1}\n'))).toThrow('not bytes');
+  expect(s.report().events).toBe(0);
+});

@@ -61,8 +61,9 @@ export class ObjectCells {
   }
 
   set(cell: number, value: unknown): void {
-    const known = typeof value === 'string' ? this.strings.get(value) : undefined;
-    if (known !== undefined) this.events.cells[cell] = stringCell(known);
+    // No trigger reads this text, so it may hold a NUL.
+    if (typeof value === 'string')
+      this.events.cells[cell] = stringCell(this.strings.get(value) ?? this.positionOf(value.toWellFormed()));
     else if (typeof value === 'object' && value !== null && !('toJSON' in value))
       this.events.cells[cell] = jsonCell(this.positionOf(stringifyKeepingDigits(value)!));
     else encodeAny(this.events, cell, value, this.positionOf);

@@ -79,6 +79,8 @@ export class Stream {
     if (typeof event === 'string') return this.writeLine(event);
     if (typeof event !== 'object' || event === null || Array.isArray(event))
       throw new UsageError('write needs one event: an object or a line of JSON');
+    if (ArrayBuffer.isView(event))
+      throw new UsageError('write needs one event, not bytes; split them into lines first, as readline does');
     if (this.starting.length > 0) this.startLane();
 
     const { ring, lanes, times } = this;
