@@ -1,32 +1,24 @@
 import { writeFileSync } from 'node:fs';
-import { dirname, parse } from 'node:path';
+import { dirname } from 'node:path';
 import { TRADES_A_DAY, tradesCsv, type Market } from '../runtime/demo/trades.ts';
+import { BASELINE, TRANSACTION, baseline, insert, type Written } from './baseline.ts';
 import { checkAgainstDuckdb, checkMinutes, expectSame, select } from './checks.ts';
 import { seconds, type Benchmark } from './figure.ts';
-import { WATCH_MEMORY, median, megabytesIn, node, race, run, type Finished, type RunOptions } from './measure.ts';
+import { WATCH_MEMORY, median, megabytesIn, node, race, run, type RunOptions } from './measure.ts';
 import { peer } from './peers.ts';
 import { TAILQ_BENCHMARKS } from './tailq.ts';
+import { USAGE_BENCHMARKS } from './usage.ts';
 import { CLI, POLICY, built, freshFile, inProject, tradesFile } from './workspace.ts';
 
 const DAY: Market = { trades: TRADES_A_DAY };
 const TEN_DAYS: Market = { trades: 10 * TRADES_A_DAY };
 const KEYS = 100_000;
-const TRANSACTION = 10_000;
-
-const BASELINE = inProject('bench/plain-triggers.sql');
 
 const NO_TRIGGERS = inProject('bench/no-triggers.sql');
-
-type Written = Finished & { readonly file: string };
 
 async function put(stdin: RunOptions['stdin'], flags: string[] = [], nodeFlags: string[] = []): Promise<Written> {
   const file = freshFile('put.db');
   return { file, ...(await node([...nodeFlags, CLI, 'put', '--policy', POLICY, '--seq', ...flags, file], { stdin })) };
-}
-
-async function insert(schema: string, csv: string, perTransaction: number): Promise<Written> {
-  const file = freshFile(`${parse(schema).name}.db`);
-  return { file, ...(await node([built('insert'), schema, csv, file, String(perTransaction)])) };
 }
 
 interface Side {
@@ -35,13 +27,13 @@ interface Side {
 }
 
 /** One side of a race. Keeps the file that it wrote last, for checking. */
-function side(once: () => Promise<Written>, timeOf = (done: Written): number => done.seconds): Side {
+function side(once: () => Promise<Written>): Side {
   const result: Side = {
     file: '',
     async time() {
       const done = await once();
       result.file = done.file;
-      return timeOf(done);
+      return done.seconds;
     },
   };
   return result;
@@ -64,16 +56,12 @@ const againstDuckdb: Benchmark = async ({ runs }) => {
 };
 
 const frequentCheckpoints: Benchmark = async ({ runs, trades }) => {
-  const [day, part] = [await tradesFile(DAY), await tradesFile({ trades })];
+  const day = await tradesFile(DAY);
   const ours = side(() => put(day, ['--every', String(TRANSACTION), '--sync', 'full']));
-  // The baseline does only a part of the day, so its start-up would weigh too much. It is left out.
-  const theirs = side(
-    () => insert(BASELINE, part, TRANSACTION),
-    ({ stdout }) => Number(stdout),
-  );
+  const theirs = await baseline(trades);
   const [putTime, baselineTime] = await race(runs, ours.time, theirs.time);
   checkMinutes(ours.file, DAY, 'policy');
-  checkMinutes(theirs.file, { trades }, 'baseline');
+  theirs.check();
   const [putSpeed, baselineSpeed] = [DAY.trades / putTime, trades / baselineTime];
   const detail = `${seconds(putTime)}; ${Math.round(putSpeed)} trades/s against ${Math.round(baselineSpeed)}`;
   const label = "put --every 10000: speed against the baseline's";
@@ -143,5 +131,6 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   autocommit: triggers('triggers, autocommit', undefined, 1, 2, 3),
   memory,
   read: lookup,
+  ...USAGE_BENCHMARKS,
   ...TAILQ_BENCHMARKS,
 };

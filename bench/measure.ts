@@ -16,12 +16,18 @@ export interface RunOptions {
   /** A path is redirected, as by `<`; chunks are piped. */
   readonly stdin?: string | Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
   readonly cwd?: string;
+  /** The exit status to expect. */
+  readonly status?: number;
 }
 
 /** Node's own variables would weigh on one side only: NODE_EXTRA_CA_CERTS, for one, slows every start. */
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
 
-export async function run(command: string, args: string[], { stdin, cwd }: RunOptions = {}): Promise<Finished> {
+export async function run(
+  command: string,
+  args: string[],
+  { stdin, cwd, status: expected = 0 }: RunOptions = {},
+): Promise<Finished> {
   const input = typeof stdin === 'string' ? openSync(stdin, 'r') : stdin ? 'pipe' : 'ignore';
   const started = performance.now();
   const child = spawn(command, args, { cwd, env, stdio: [input, 'pipe', 'pipe'] });
@@ -30,7 +36,7 @@ export async function run(command: string, args: string[], { stdin, cwd }: RunOp
   if (child.stdin) pipeline(Readable.from(stdin!), child.stdin).catch(() => {});
   const [[status], stdout, stderr] = await Promise.all([once(child, 'exit'), text(child.stdout!), text(child.stderr!)]);
   const seconds = (performance.now() - started) / 1000;
-  if (status !== 0) throw new Error(`${[command, ...args].join(' ')} ended with status ${status}\n${stderr}`);
+  if (status !== expected) throw new Error(`${[command, ...args].join(' ')} ended with status ${status}\n${stderr}`);
   return { seconds, stdout, stderr };
 }
 

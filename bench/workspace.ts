@@ -31,7 +31,12 @@ export function freshFile(name: string): string {
 }
 
 /** A file in a folder of its own, generated once for each setting and version of its generator. */
-async function generated(name: string, source: string, setting: object, chunks: Iterable<Buffer>): Promise<string> {
+export async function generated(
+  name: string,
+  source: string,
+  setting: object,
+  chunks: Iterable<Buffer>,
+): Promise<string> {
   const version = createHash('sha256').update(readFileSync(inProject(source)));
   const folder = join(
     CACHE,
