@@ -32,6 +32,8 @@ export interface Batch {
   readonly newTexts: readonly string[];
   /** Per target, as `Events` has them. Null where there are none. */
   readonly wide: readonly Map<number, bigint>[] | null;
+  /** False where no field's cell is UNUSABLE. */
+  readonly hasUnusable: boolean;
   /** Why records could not be read, by row. Their cells mean nothing. */
   readonly faults: ReadonlyMap<number, string> | null;
   /** What the reader decided or noticed that the user should know. */

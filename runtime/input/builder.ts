@@ -3,7 +3,7 @@ import type { FieldType } from '../../compiler/policy.ts';
 import { toInteger, toText } from '../../compiler/values/number.ts';
 import { encodeAny, encodeCell, UNUSABLE, WIDE, type Events } from '../engine/events.ts';
 import type { Batch, Rows } from './batch.ts';
-import { MAX_RECORD_BYTES, TOO_LONG, Unreadable } from './faults.ts';
+import { HAS_NUL, MAX_RECORD_BYTES, TOO_LONG, Unreadable } from './faults.ts';
 import { cellsPerEvent, type ReadPlan } from './plan.ts';
 import { Texts } from './texts.ts';
 import type { Window } from './window.ts';
@@ -45,6 +45,7 @@ export class BatchBuilder {
   private built = 0;
   private events!: Events[];
   private faults: Map<number, string> | null = null;
+  private hasUnusable = false;
   private restartsTexts = true;
 
   constructor(
@@ -68,12 +69,15 @@ export class BatchBuilder {
     if (type === 'any') {
       encodeAny(events, cell, value, (text) => this.texts.numberOf(text));
       // A query would read it as NULL, and say nothing.
-      if (events.cells[cell] === UNUSABLE) throw new Unreadable('a text has a NUL character');
+      if (events.cells[cell] === UNUSABLE) throw new Unreadable(HAS_NUL);
       return;
     }
-    if (type !== 'text' || value === null || value === undefined) return encodeCell(events, cell, type, value);
-    const text = toText(value);
-    events.cells[cell] = text === undefined ? UNUSABLE : this.texts.numberOf(text);
+    if (type !== 'text' || value === null || value === undefined) encodeCell(events, cell, type, value);
+    else {
+      const text = toText(value);
+      events.cells[cell] = text === undefined ? UNUSABLE : this.texts.numberOf(text);
+    }
+    this.hasUnusable ||= events.cells[cell] === UNUSABLE;
   }
 
   /** Sets a field of type `any` to the text of a boolean, an array or an object. */
@@ -83,6 +87,7 @@ export class BatchBuilder {
 
   setCell(target: number, field: number, cell: number): void {
     this.rows.cells[target][this.count * this.widths[target] + 1 + field] = cell;
+    this.hasUnusable ||= cell === UNUSABLE;
   }
 
   cellAt(target: number, field: number): number {
@@ -146,10 +151,13 @@ export class BatchBuilder {
       restartsTexts: this.restartsTexts,
       newTexts: this.texts.takeFresh(),
       wide: events.some(({ wide }) => wide.size > 0) ? events.map(({ wide }) => wide) : null,
+      hasUnusable: this.hasUnusable,
       faults: this.faults,
       notes: this.notes,
       consecutive: this.plan.numbered && isConsecutive(rows.seqs, count),
-      newest: Math.max(...rows.cells.map((cells, target) => newestTime(cells, this.widths[target], count))),
+      newest: this.plan.isTable
+        ? -Infinity
+        : Math.max(...rows.cells.map((cells, target) => newestTime(cells, this.widths[target], count))),
       end: { offset: window.offset + window.at, line: window.line },
       backlog,
       unterminated: window.ended && count > 0 && rows.spans[2 * count - 1] === window.end,
@@ -161,6 +169,7 @@ export class BatchBuilder {
     this.rows = this.pool[this.built++ % this.memory.batches] ??= this.allocateRows();
     this.events = this.rows.cells.map((cells) => ({ cells, texts: [], wide: new Map() }));
     this.count = 0;
+    this.hasUnusable = false;
     this.faults = null;
     this.notes = [];
   }

@@ -10,7 +10,20 @@ export class NotLoaded {
   constructor(readonly loading: Promise<unknown>) {}
 }
 
+/** Runs `attempt` again whenever it needed a library that has since been loaded. */
+export async function retrying<T>(attempt: () => T | Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await attempt();
+    } catch (error) {
+      if (!(error instanceof NotLoaded)) throw error;
+      await error.loading;
+    }
+  }
+}
+
 export const TOO_LONG = 'a line or record is limited to 16 MiB';
+export const HAS_NUL = 'a text has a NUL character';
 export const NOT_UTF8 = 'the text is not UTF-8; name its encoding, such as --encoding windows-1252';
 
 const EXCERPT_LENGTH = 100;

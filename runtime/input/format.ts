@@ -1,4 +1,5 @@
 import type { BatchBuilder } from './builder.ts';
+import type { CsvState } from './csv/csv.ts';
 import type { JsonState } from './json/lines.ts';
 import type { ReadPlan } from './plan.ts';
 import type { Window } from './window.ts';
@@ -10,6 +11,9 @@ export interface Reading {
   readonly builder: BatchBuilder;
 }
 
+/** What the start of an input has decided, as plain data with which another reader can go on at a later record. */
+export type FormatState = CsvState | JsonState;
+
 /** Reads the records of one input. */
 export interface Format {
   /**
@@ -18,8 +22,8 @@ export interface Format {
    * May throw `NotLoaded`, between two records.
    */
   read(impatient: boolean): void;
-  /** Given once another reader could take over at any line end. */
-  readonly state?: JsonState | undefined;
+  /** Given once another reader could take over at any record. */
+  readonly state?: FormatState | undefined;
   /** What is worth saying when the input pauses, or at `last` when no more of it will be read. */
   notes(last: boolean): string[];
 }

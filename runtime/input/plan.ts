@@ -3,6 +3,7 @@ import { suggest } from '../../grammar/diagnostics.ts';
 import type { Path } from '../../grammar/syntax.ts';
 import { encodeCell, UNUSABLE } from '../engine/events.ts';
 import { UsageError } from '../errors.ts';
+import type { Guess } from './csv/inferred.ts';
 import { parsePath, sameName } from './paths.ts';
 
 export interface ReadOptions {
@@ -21,7 +22,9 @@ export interface ReadOptions {
 }
 
 export interface PlannedField extends Wanted {
-  readonly preset: string | null;
+  readonly preset: string | number | null;
+  /** For a column of a CSV table. */
+  readonly guess?: Guess;
 }
 
 export interface TimeSource {
@@ -53,6 +56,8 @@ export interface ReadPlan {
   readonly columns: readonly string[] | null;
   /** Whether a policy declares the fields, in an order and with types. A query only names paths. */
   readonly declared: boolean;
+  /** The input is read as a table: it is finite, all its columns count, and its rows are not stamped with a time. */
+  readonly isTable?: boolean;
 }
 
 export interface FieldOptions extends Pick<ReadOptions, 'format' | 'columns' | 'time'> {

@@ -2,10 +2,10 @@ import { Failure } from '../errors.ts';
 import type { Batch, Place } from './batch.ts';
 import { BatchBuilder, ONE_AT_A_TIME, type Memory } from './builder.ts';
 import { MAX_RECORD_BYTES, NotLoaded, TOO_LONG } from './faults.ts';
-import type { Format } from './format.ts';
+import type { Format, FormatState } from './format.ts';
 import type { Segment, SegmentSetting } from './json/segments.ts';
 import type { ReadPlan } from './plan.ts';
-import { recognise } from './recognise.ts';
+import { continued, recognise } from './recognise.ts';
 import { ringBytes, Window } from './window.ts';
 
 /** Another thread, which parses some of the lines. A segment takes a turn among the batches, and memory like one. */
@@ -24,6 +24,8 @@ export interface ReaderOptions {
   readonly every?: number;
   /** Records before this place, which an earlier reader of the same bytes reported, are passed over. */
   readonly resume?: Place;
+  /** Takes the place of recognising the format. */
+  readonly state?: FormatState;
   /** Sees every byte once. Before a batch is emitted, it has seen exactly those up to the batch's end. */
   readonly consumed?: (bytes: Uint8Array) => void;
   /** Not used with `every`, which needs a count of all records. */
@@ -64,6 +66,23 @@ export class Reader {
     this.limitBatch();
   }
 
+  /** Known once the start of the input has been read. */
+  get state(): FormatState | undefined {
+    return this.format?.state;
+  }
+
+  /** Whether the bytes so far end between two records. */
+  get isAtRest(): boolean {
+    return this.window.at === this.window.end && !this.dropping;
+  }
+
+  /** At rest and after a flush: leaves out whole lines that have been read elsewhere. Returns the first one's number. */
+  skip(bytes: number, lines: number): number {
+    this.window.offset += bytes;
+    this.seen += bytes;
+    return (this.window.line += lines) - lines;
+  }
+
   /** The bytes are not used after the promise settles. */
   async push(bytes: Uint8Array): Promise<void> {
     const { window } = this;
@@ -93,7 +112,7 @@ export class Reader {
     this.slotInUse = false;
     const mayHold = window.isInRing && !this.dropping && every === undefined && helper?.hasTime();
     const state = mayHold ? this.format?.state : undefined;
-    this.holdingFor = state && { state, ring: window.ring.bytes.buffer };
+    this.holdingFor = state?.format !== 'jsonl' ? undefined : { state, ring: window.ring.bytes.buffer };
   }
 
   private async handOver(setting: SegmentSetting): Promise<void> {
@@ -142,10 +161,12 @@ export class Reader {
   /** Reads until the batch is at its limit or more bytes are needed. False if nothing can be read yet. */
   private async readOnce(impatient: boolean): Promise<boolean> {
     const { window, builder, plan } = this;
+    const { state } = this.options;
+    const reading = { plan, window, builder };
     for (;;) {
       try {
         if (!this.format) window.passByteOrderMark();
-        this.format ??= await recognise({ plan, window, builder });
+        this.format ??= await (state ? continued(reading, state) : recognise(reading));
         if (!this.format && window.offset + window.end > MAX_RECORD_BYTES)
           throw new Failure(`line ${window.line}: ${TOO_LONG}`);
         if (!this.format || !this.passOver()) return false;

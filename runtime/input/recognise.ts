@@ -1,6 +1,6 @@
 import { Failure } from '../errors.ts';
 import { decode, isLineEnd } from './bytes.ts';
-import type { Format, Reading } from './format.ts';
+import type { Format, FormatState, Reading } from './format.ts';
 import { findObject, parseObject } from './json/object.ts';
 
 /** The format must show within so many lines that are not empty. */
@@ -30,6 +30,13 @@ export async function recognise(reading: Reading): Promise<Format | undefined> {
   }
   const { JsonLines } = await import('./json/lines.ts');
   return new JsonLines(reading);
+}
+
+/** Goes on with an input whose start another reader has seen. */
+export async function continued(reading: Reading, state: FormatState): Promise<Format> {
+  return state.format === 'csv'
+    ? new (await import('./csv/csv.ts')).Csv(reading, state.layout, state)
+    : new (await import('./json/lines.ts')).JsonLines(reading, state);
 }
 
 function openingLines({ window }: Reading): { start: number; text: string }[] {

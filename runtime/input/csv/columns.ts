@@ -7,6 +7,7 @@ import { listed } from '../faults.ts';
 import { flatName, spelled } from '../paths.ts';
 import { hasOptionalTime, isWholeRecord, type PlannedField, type ReadPlan } from '../plan.ts';
 import { isDateAlone, isTimeOfDay, looksLikeTime, NO_TIME, TIME_NAMES } from '../times.ts';
+import type { Guess } from './inferred.ts';
 import { looksLikeNumber } from './numbers.ts';
 
 /** One thing that a column's cell is read as. */
@@ -15,7 +16,8 @@ export type Use =
   /** Where a column holds only the time of day, `date` is the column with the rest. */
   | { readonly kind: 'time'; readonly target: number; readonly date?: number }
   /** `numeric` is `any` where every numeric cell is a number. */
-  | { readonly kind: FieldType | 'numeric'; readonly target: number; readonly field: number };
+  | { readonly kind: FieldType | 'numeric'; readonly target: number; readonly field: number }
+  | { readonly kind: 'guessed'; readonly target: number; readonly field: number; readonly guess: Guess };
 
 export const needsDate = (use: Use): use is Use & { date: number } => use.kind === 'time' && use.date !== undefined;
 
@@ -79,8 +81,9 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
       if (isWholeRecord(field)) return;
       const name = flatName(field.path);
       const column = find(name);
-      if (column >= 0)
-        use(column, { kind: field.numeric ? 'numeric' : field.type, target, field: index }, field.optional);
+      const { guess, numeric, type } = field;
+      const as = guess ? { kind: 'guessed' as const, guess } : { kind: numeric ? ('numeric' as const) : type };
+      if (column >= 0) use(column, { ...as, target, field: index }, field.optional && !plan.isTable);
       if (field.preset !== null) {
         if (column >= 0) notes.add(`the input has its own "${name}", so --set ${field.name} is not used`);
       } else if (column < 0 && field.type === 'any') {

@@ -2,12 +2,14 @@ import { MISSING, UNUSABLE } from '../../engine/events.ts';
 import { Failure } from '../../errors.ts';
 import { toSeq } from '../builder.ts';
 import { countLineEnds, decode, isDamaged } from '../bytes.ts';
-import { MAX_RECORD_BYTES, NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
+import type { Order } from '../calendar.ts';
+import { HAS_NUL, MAX_RECORD_BYTES, NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
 import type { Format, Reading } from '../format.ts';
 import { hasOptionalTime, isWholeRecord } from '../plan.ts';
 import { arrivalTime, TimeReader } from '../times.ts';
 import { folded, matchColumns, needsDate, type Use } from './columns.ts';
-import { findLayout, fits, type Layout, type Search } from './layout.ts';
+import { guessedValue } from './inferred.ts';
+import { findLayout, fits, headerOf, type Layout, type Search } from './layout.ts';
 import { MarkSurvey, plainNumber, untypedValue, type Notation } from './numbers.ts';
 import { findRecord, isEmptyRecord, sampleRecords, splitRecord } from './records.ts';
 import { generateScanner } from './scanner.ts';
@@ -22,16 +24,35 @@ const SHORT_RECORD_BYTES = 64 * 1024;
 const UNCLOSED = 'a quote is never closed';
 const BROKEN = 'text follows a closing quote; a quote inside a quoted cell is written twice';
 
+export interface CsvState {
+  readonly format: 'csv';
+  readonly layout: Layout;
+  readonly notation: Notation;
+  /** For each target. Without them, the order of day and month is looked for in the first records. */
+  readonly orders?: readonly (Order | undefined)[];
+}
+
 /** Starts on CSV once its layout is known, with the window just past the header. */
 export function openCsv(reading: Reading, search: Search): Format | undefined {
   const layout = findLayout(reading, search);
-  return layout && new Csv(reading, layout);
+  if (!layout) return undefined;
+  const { window, builder } = reading;
+  if (layout.header) {
+    const above = countLineEnds(window.bytes, window.at, layout.header.start);
+    if (/[^\s",;|]/.test(decode(window.bytes, window.at, layout.header.start))) {
+      builder.notes.push(`the header is on line ${window.line + above}; what is above it is not read`);
+    }
+    window.skipTo(layout.header.end);
+    window.passLineEnd(layout.header.end);
+  }
+  builder.notes.push(...layout.notes);
+  return new Csv(reading, layout);
 }
 
 const withDate = (cell: string, use: Use, record: readonly string[]): string =>
   needsDate(use) ? `${record[use.date] ?? ''} ${cell}`.trim() : cell;
 
-class Csv implements Format {
+export class Csv implements Format {
   private readonly times: readonly TimeReader[];
   private readonly notation: Notation;
   private readonly wholeRecords: readonly { readonly target: number; readonly field: number }[];
@@ -42,21 +63,15 @@ class Csv implements Format {
   constructor(
     private readonly reading: Reading,
     private readonly layout: Layout,
+    { notation, orders }: Partial<CsvState> = {},
   ) {
-    const { plan, window, builder } = reading;
-    if (layout.header) {
-      const above = countLineEnds(window.bytes, window.at, layout.header.start);
-      if (/[^\s",;|]/.test(decode(window.bytes, window.at, layout.header.start))) {
-        builder.notes.push(`the header is on line ${window.line + above}; what is above it is not read`);
-      }
-      window.skipTo(layout.header.end);
-      window.passLineEnd(layout.header.end);
-    }
-    builder.notes.push(...layout.notes);
+    const { plan, builder } = reading;
     this.times = plan.targets.map(({ time }) =>
       time === 'arrival' ? new TimeReader(null) : new TimeReader(time.format, time),
     );
-    this.notation = this.survey();
+    orders?.forEach((order, target) => this.times[target].adopt(order));
+    const surveyed = orders ? undefined : this.survey();
+    this.notation = notation ?? surveyed!;
     this.wholeRecords = plan.targets.flatMap(({ fields }, target) =>
       fields.flatMap((wanted, field) => (isWholeRecord(wanted) ? { target, field } : [])),
     );
@@ -67,6 +82,13 @@ class Csv implements Format {
       },
       learn: (from, to) => this.learn(from, to),
     });
+  }
+
+  get state(): CsvState | undefined {
+    const { layout, notation, times } = this;
+    const timed = layout.uses.flat().flatMap((use) => (use.kind === 'time' ? times[use.target] : []));
+    if (!timed.every(({ wary, isSettled }) => isSettled && !wary)) return undefined;
+    return { format: 'csv', layout, notation, orders: times.map(({ order }) => order) };
   }
 
   /** Looks ahead for what tells 1,234 from 1.234, and 01/02 from 02/01. */
@@ -86,6 +108,7 @@ class Csv implements Format {
       });
       if (++records >= SURVEYED_RECORDS && !marks.inDoubt && !this.times.some(({ inDoubt }) => inDoubt)) break;
     }
+    if (records >= SURVEYED_RECORDS) for (const time of this.times) time.settle();
     return { mark: marks.mark, currency: marks.currency, semicolons };
   }
 
@@ -186,12 +209,12 @@ class Csv implements Format {
 
   /** Files that were joined repeat their header. */
   private isHeader(cells: readonly string[]): boolean {
-    const { names } = this.layout;
+    const names = headerOf(this.reading.plan, this.layout);
     return cells.length === names.length && cells.every((cell, column) => folded(cell) === folded(names[column]));
   }
 
   private refuseOtherHeader(cells: readonly string[]): void {
-    if (!this.layout.header || cells.some((cell) => /^[+-]?\d/.test(cell))) return;
+    if (!this.layout.header || this.reading.plan.isTable || cells.some((cell) => /^[+-]?\d/.test(cell))) return;
     const other = matchColumns(this.reading.plan, cells);
     if (other.problem || other.named < 2) return;
     throw new Failure(
@@ -221,9 +244,15 @@ class Csv implements Format {
       if (use.kind === 'seq') builder.setSeq(plainNumber(cell, this.notation, true));
       else if (use.kind === 'time')
         builder.setTime(use.target, this.timeOf(column, use.target, withDate(cell, use, record)));
-      else if (use.kind === 'any' || use.kind === 'numeric')
+      else if (use.kind === 'guessed') {
+        const value = guessedValue(cell, use.guess, this.notation);
+        if (value === undefined) builder.setCell(use.target, use.field, UNUSABLE);
+        else builder.setField(use.target, use.field, use.guess.type === 'real' ? 'real' : 'integer', value);
+      } else if (use.kind === 'any' || use.kind === 'numeric')
         builder.setField(use.target, use.field, 'any', untypedValue(cell, this.notation, use.kind === 'numeric'));
       else {
+        // Text never contradicts a table's guess, so the fault is the line's.
+        if (this.reading.plan.isTable && cell.includes('\0')) throw new Unreadable(HAS_NUL);
         const value = use.kind === 'text' ? cell : plainNumber(cell, this.notation, use.kind === 'integer');
         builder.setField(use.target, use.field, use.kind, cell === '' ? null : value);
       }
@@ -252,7 +281,7 @@ class Csv implements Format {
 
   private convertBytes(column: number, from: number, to: number): boolean {
     const cell = this.cellText(from, to);
-    if (cell === undefined || this.namesColumn(column, cell) || this.layout.uses[column].some(needsDate)) return false;
+    if (cell === undefined || this.layout.uses[column].some(needsDate)) return false;
     try {
       this.convert(column, cell);
       return true;
@@ -260,11 +289,6 @@ class Csv implements Format {
       if (error instanceof Unreadable || error instanceof NotLoaded) return false;
       throw error;
     }
-  }
-
-  /** A cell that repeats its column's name may be part of a header. */
-  private namesColumn(column: number, cell: string): boolean {
-    return cell !== '' && !/^[\d-]/.test(cell) && folded(cell) === folded(this.layout.names[column]);
   }
 
   private mayBeNumber(text: string): boolean {
@@ -277,8 +301,7 @@ class Csv implements Format {
     if (
       !text ||
       text.includes('\0') ||
-      (!this.reading.plan.declared && this.mayBeNumber(text)) ||
-      this.layout.names.some((name) => name.length === text.length && folded(name) === folded(text))
+      (!this.reading.plan.declared && !this.reading.plan.isTable && this.mayBeNumber(text))
     )
       return -1;
     const number = builder.texts.add(text);
@@ -292,7 +315,10 @@ class Csv implements Format {
     const now = arrivalTime();
     plan.targets.forEach(({ time, fields }, target) => {
       const cells = builder.rows.cells[target];
-      if (!this.layout.uses.some((uses) => uses.some((use) => use.kind === 'time' && use.target === target))) {
+      if (
+        !plan.isTable &&
+        !this.layout.uses.some((uses) => uses.some((use) => use.kind === 'time' && use.target === target))
+      ) {
         const stamp = time === 'arrival' ? now : MISSING;
         for (let row = first; row < builder.count; row++) cells[row * builder.widths[target]] = stamp;
       }

@@ -1,19 +1,24 @@
 // Finds a CSV input's delimiter and header among its first lines.
 import { parseNumber } from '../../../compiler/values/number.ts';
 import { Failure } from '../../errors.ts';
-import { countLineEnds, decode, isDamaged } from '../bytes.ts';
+import { countLineEnds, decode, isDamaged, TAB } from '../bytes.ts';
 import { excerpt, listed, NOT_UTF8 } from '../faults.ts';
 import type { Reading } from '../format.ts';
 import { OPENING_LINES } from '../recognise.ts';
 import { isTimeOfDay, looksLikeTime } from '../times.ts';
 import { defaultNames, folded, matchColumns, needsDate, type Columns } from './columns.ts';
 import { sampleRecords, type Sampled } from './records.ts';
+import { findTable, namesOf } from './table-layout.ts';
 
 export interface Layout extends Columns {
   readonly delimiter: number;
   /** Where the header is in the window. Null without one. */
   readonly header: Sampled | null;
 }
+
+/** The cells of a line that repeats the header. In a table of one column, such a line may as well be a row. */
+export const headerOf = ({ isTable }: Reading['plan'], { header, names }: Layout): readonly string[] =>
+  isTable && header && names.length === 1 ? [] : (header?.cells ?? names);
 
 /** How far to look: only at what comes `before` a line of JSON, or at everything, maybe for the `last` time. */
 export interface Search {
@@ -23,7 +28,7 @@ export interface Search {
 
 const DELIMITERS = [...',;\t|'].map((delimiter) => delimiter.charCodeAt(0));
 
-interface Candidate extends Sampled {
+export interface Candidate extends Sampled {
   readonly delimiter: number;
   /** The cells of the next two records, as far as they have come. */
   readonly following: readonly (readonly string[])[];
@@ -34,6 +39,8 @@ export function findLayout(reading: Reading, search: Search): Layout | undefined
   const { plan } = reading;
   const candidates = openingRecords(reading, search.before ?? reading.window.complete);
   if (plan.columns) return statedLayout(reading, plan.columns, candidates, search);
+
+  if (plan.isTable) return search.last || search.before ? tableLayout(reading, candidates, search) : undefined;
 
   const order = defaultNames(plan);
   const unnamed = order && matchColumns(plan, order);
@@ -63,6 +70,30 @@ export function findLayout(reading: Reading, search: Search): Layout | undefined
   throw refusal(reading, best, order);
 }
 
+function tableLayout(reading: Reading, candidates: readonly Candidate[], { before }: Search): Layout | undefined {
+  const table = findTable(candidates);
+  // Lines of prose above JSON lines make no table.
+  if (
+    before !== undefined &&
+    !(
+      table &&
+      table[0].cells.length > 1 &&
+      !table[0].cells.some(isDatum) &&
+      table.length > 1 &&
+      table[1].cells.length === table[0].cells.length
+    )
+  )
+    return undefined;
+  if (!table || isBinary(reading)) throw refusal(reading, undefined, undefined);
+  const [header] = table;
+  if (isDamaged(header.cells.join(), reading.window.bytes, header.start, header.end))
+    throw new Failure(`the header: ${NOT_UTF8}`);
+  return { ...matchColumns(reading.plan, namesOf(table)), delimiter: header.delimiter, header };
+}
+
+const isBinary = ({ window }: Reading): boolean =>
+  window.bytes.subarray(window.at, Math.min(window.complete, window.at + 4096)).some((byte) => byte < TAB);
+
 const LONGEST_NAME = 80;
 
 const filled = ({ cells }: Candidate): number => cells.filter((cell) => cell !== '').length;
@@ -88,7 +119,7 @@ function tableOfWords({ plan }: Reading, candidates: readonly Candidate[]): Layo
   return columns && !columns.problem ? { ...columns, delimiter: header.delimiter, header } : undefined;
 }
 
-const isDatum = (cell: string): boolean => parseNumber(cell) !== undefined || looksLikeTime(cell);
+export const isDatum = (cell: string): boolean => parseNumber(cell) !== undefined || looksLikeTime(cell);
 
 /** The first records under each delimiter, in the order of the input, and the split with most cells first. */
 function openingRecords({ window }: Reading, to: number): Candidate[] {
@@ -146,11 +177,12 @@ function statedLayout(
 
 const askerOf = ({ declared }: Reading['plan']): string => (declared ? 'the policy' : 'the query');
 
-function refusal({ window, plan }: Reading, best: Layout | undefined, order: readonly string[] | undefined): Failure {
+function refusal(reading: Reading, best: Layout | undefined, order: readonly string[] | undefined): Failure {
+  const { window, plan } = reading;
   const { bytes } = window;
   const opening = decode(bytes, window.at, window.complete);
   const [firstLine] = /^.*\S.*$/m.exec(opening.slice(0, 4096)) ?? [''];
-  if (!best?.header && /[\0-\x08]/.test(opening.slice(0, 4096))) {
+  if (!best?.header && isBinary(reading)) {
     return new Failure('this is not text; export it as CSV or JSON lines, or if it is UTF-16, add --encoding utf-16le');
   }
   if (best?.header) {

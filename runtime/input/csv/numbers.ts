@@ -27,7 +27,12 @@ const tidied = (text: string): string =>
 const marksThatFit = (text: string): DecimalMark[] =>
   (['.', ','] as const).filter((mark) => WRITTEN_WITH[mark].test(text));
 
-export const looksLikeNumber = (cell: string): boolean => /\d/.test(cell) && marksThatFit(tidied(cell)).length > 0;
+/** The decimal marks with which a cell is a number. */
+export const marksOf = (cell: string): DecimalMark[] => (/\d/.test(cell) ? marksThatFit(tidied(cell)) : []);
+
+export const looksLikeNumber = (cell: string): boolean => marksOf(cell).length > 0;
+
+export const currencyOf = (cell: string): string | undefined => CURRENCY.exec(cell)?.[0];
 
 /** Works out a file's decimal mark, from the numbers that can be read only one way, and its currency. */
 export class MarkSurvey {
@@ -37,7 +42,7 @@ export class MarkSurvey {
   currency: string | undefined;
 
   add(cell: string): void {
-    this.currency ??= CURRENCY.exec(cell)?.[0];
+    this.currency ??= currencyOf(cell);
     if (!/[.,]/.test(cell)) return;
     const fit = marksThatFit(tidied(cell));
     if (fit.length === 1) this.shown.add(fit[0]);
@@ -68,7 +73,7 @@ export function plainNumber(cell: string, { mark, currency, semicolons }: Notati
   const text = tidied(cell);
   const fit = marksThatFit(text);
   if (fit.length === 0) return cell;
-  if ((CURRENCY.exec(cell)?.[0] ?? currency) !== currency) {
+  if ((currencyOf(cell) ?? currency) !== currency) {
     throw new Unreadable('a number has a currency sign that the first amounts of the file do not have');
   }
   let chosen = fit[0];

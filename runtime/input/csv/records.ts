@@ -31,8 +31,10 @@ export function findRecord({ bytes, complete }: Window, from: number, delimiter:
 }
 
 /** The cells of one record, with the padding outside quotes removed. Undefined if it is not one record. */
-export function splitRecord({ bytes }: Window, from: number, to: number, delimiter: number): string[] | undefined {
-  const text = decode(bytes, from, to);
+export const splitRecord = ({ bytes }: Window, from: number, to: number, delimiter: number): string[] | undefined =>
+  splitText(decode(bytes, from, to), delimiter);
+
+export function splitText(text: string, delimiter: number): string[] | undefined {
   const separator = String.fromCharCode(delimiter);
   if (!text.includes('"')) return text.split(separator).map((cell) => cell.trim());
   try {

@@ -3,14 +3,15 @@
 import { TEXT_UNIT } from '../../../compiler/emit-js/contract.ts';
 import { epochToTime } from '../../../compiler/values/time.ts';
 import { evaluate } from '../../engine/evaluate.ts';
-import { CR, LF, QUOTE, SPACE } from '../bytes.ts';
+import { Byte, CR, LF, QUOTE, SPACE } from '../bytes.ts';
 import { MAX_DECIMALS, POWERS_OF_TEN } from '../digits.ts';
 import { MAX_RECORD_BYTES } from '../faults.ts';
 import type { Reading } from '../format.ts';
 import { IsoScanner } from '../iso-time.ts';
 import { scanInRuns, type ScanRecords } from '../runs.ts';
 import { needsDate, type Use } from './columns.ts';
-import type { Layout } from './layout.ts';
+import type { Guess } from './inferred.ts';
+import { headerOf, type Layout } from './layout.ts';
 import { decimalMark, type Notation } from './numbers.ts';
 
 /** What the scanner asks of the general reader. The bytes are one whole cell, with its quotes. */
@@ -49,6 +50,8 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
   const columns = isWide
     ? [`for (let column = 0; column < ${uses.length}; column++) switch (stepOf[column]) {`, ...cases, '}']
     : steps;
+  const header = lettersOf(headerOf(reading.plan, layout).join(''));
+  const opening = openingOf(headerOf(reading.plan, layout)[0] ?? '');
   const source = `
     // The last epoch number and its time: neighbours often share one.
     const epoch = new Float64Array(2);
@@ -60,8 +63,8 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
         let at = start, from = 0, byte = bytes[at];
         // An empty first cell may start an empty row, which is no record.
         if (byte <= ${SPACE} || byte === ${delimiter} || byte === ${QUOTE} || byte >= 128) {
-          if (isEmptyRow(bytes, at, ${delimiter})) break;
-        }
+          if (isEmptyRow(bytes, at, ${delimiter}) || mayBeHeader(bytes, at, header)) break;
+        } else if ((view.getInt32(at, true) & ${opening.mask}) === ${opening.word} && mayBeHeader(bytes, at, header)) break;
         ${columns.join('\n')}
         while (byte === ${delimiter}) byte = bytes[++at];
         if (!(${ENDS_LINE}) || at - start > ${MAX_RECORD_BYTES}) break;
@@ -84,6 +87,8 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
     epochToTime,
     findCellEnd,
     isEmptyRow,
+    header,
+    mayBeHeader,
   });
   return () => scanInRuns(reading, scanRecords, stop);
 }
@@ -168,6 +173,8 @@ class ScannerCode {
             at = from;
             ${this.text()} ${store(`(text + 1) * ${TEXT_UNIT}`)}
           }`;
+      case 'guessed':
+        return this.guessed(uses[0].guess, mark) + store('number');
       case 'seq':
         return `${this.inQuotes(this.digits(null))} ${store('number')}`;
       case 'integer':
@@ -182,11 +189,28 @@ class ScannerCode {
     }
   }
 
+  /** Declares `number`. */
+  private guessed({ type }: Guess, mark: number): string {
+    const isEmpty = `(byte = bytes[at]) === ${this.delimiter} || ${ENDS_LINE}`;
+    const word = (text: string): number => new DataView(new TextEncoder().encode(text).buffer).getInt32(0, true);
+    const boolean = `
+      const word = view.getInt32(at, true) | 0x20202020;
+      if (word === ${word('true')}) number = 1;
+      else if (word === ${word('fals')} && (bytes[++at + 3] | 32) === ${Byte.LowerE}) number = 0;
+      else break plain;
+      byte = bytes[(at += 4)];`;
+    const digits = `
+      ${this.signed(type === 'real' ? mark : null)}
+      if (bytes[first] === ${ZERO} && (negative && number === 0 || ${type === 'real' ? 'wholeEnd' : 'at'} - first > 1)) break plain;`;
+    const value = type === 'empty' ? 'break plain;' : this.inQuotes(type === 'boolean' ? boolean : digits);
+    return `let number = NaN; if (!(${isEmpty})) { ${value.replace('let number', 'number')} }`;
+  }
+
   /** Declares `text`. */
   private text(): string {
     return `
       ${this.passCell()}
-      let text = at === from ? -1 : texts.find(view, from, at);
+      let text = at === from ? NaN : texts.find(view, from, at);
       if (text < 0 && (text = learn(from, at)) < 0) break plain;`;
   }
 
@@ -291,6 +315,30 @@ function findCellEnd(bytes: Uint8Array, from: number, delimiter: number): number
     while (byte !== delimiter && byte !== LF && byte !== CR && byte !== QUOTE) byte = bytes[++at];
   }
   return byte === delimiter || byte === LF || byte === CR ? at : -1;
+}
+
+const CASE_BIT = 0x20;
+const isLetter = (byte: number): boolean => (byte | CASE_BIT) >= 0x61 && (byte | CASE_BIT) <= 0x7a;
+const isDigit = (byte: number): boolean => byte >= Byte.Zero && byte <= Byte.Nine;
+
+/** The ASCII letters and digits of a text, in lower case. */
+const lettersOf = (text: string): Uint8Array => new TextEncoder().encode(text.replace(/[^a-z\d]/gi, '').toLowerCase());
+
+/** What the first four bytes of a line are if it starts with this name, in either case. */
+function openingOf(name: string): { mask: number; word: number } {
+  const [mask, word] = [new Uint8Array(4), new Uint8Array(4)];
+  mask.fill(~CASE_BIT, 0, new TextEncoder().encodeInto(/^[!-~]*/.exec(name)![0], word).written);
+  const [bits, letters] = [mask, word].map(({ buffer }) => new DataView(buffer).getInt32(0, true));
+  return { mask: bits, word: letters & bits };
+}
+
+/** Whether a line has the letters and digits of the header, and no others. */
+function mayBeHeader(bytes: Uint8Array, from: number, header: Uint8Array): boolean {
+  for (let at = from, matched = 0; ; at++) {
+    const byte = bytes[at];
+    if (byte === LF || byte === CR) return matched === header.length;
+    if ((isLetter(byte) || isDigit(byte)) && (byte | CASE_BIT) !== header[matched++]) return false;
+  }
 }
 
 /** Whether a line may hold nothing but delimiters, quotes and white space. */

@@ -22,6 +22,7 @@ const FIRST_PATIENCE = 400_000;
 
 /** What a second reader needs to read later lines of the same input alike. */
 export interface JsonState {
+  readonly format: 'jsonl';
   readonly timings: readonly (TimingState | undefined)[];
   readonly found: Uint8Array;
 }
@@ -60,7 +61,7 @@ export class JsonLines implements Format {
   get state(): JsonState | undefined {
     const timings = this.timings.map((timing) => timing?.state);
     const settled = this.scanner && this.timings.every((timing, target) => !timing || timings[target]);
-    return settled ? { timings, found: this.found } : undefined;
+    return settled ? { format: 'jsonl', timings, found: this.found } : undefined;
   }
 
   read(): void {

@@ -1,0 +1,72 @@
+// Reads the start of a file, to learn its format and columns and to guess their types.
+import { placeOf, recordText, type Batch } from '../../../input/batch.ts';
+import { splitText } from '../../../input/csv/records.ts';
+import { retrying } from '../../../input/faults.ts';
+import { parseObject } from '../../../input/json/object.ts';
+import { Reader } from '../../../input/reader.ts';
+import { looksLikeTime } from '../../../input/times.ts';
+import { HOPELESS_RECORDS } from '../../../load/tally.ts';
+import { CsvSurvey } from './csv-survey.ts';
+import type { TextFile } from './file.ts';
+import { JsonSurvey } from './json-survey.ts';
+import { plainValue, planTable, Report, type Opening, type TextOptions } from './source.ts';
+
+/** Types are guessed from so many records. */
+const SURVEYED_RECORDS = 100;
+const STEP_BYTES = 16 * 1024;
+
+export async function readOpening(file: TextFile, options: TextOptions, report: Report): Promise<Opening> {
+  const records: string[] = [];
+  const faults = new Report('');
+  let start: Opening['start'] | undefined;
+  let [count, end] = [0, 0];
+  const emit = (batch: Batch): void => {
+    for (const note of batch.notes) report.remark(note);
+    if (batch.count > 0) [start, end] = [start ?? placeOf(batch, 0), batch.end.offset];
+    count += batch.count;
+    faults.count(batch);
+    for (let row = 0; row < batch.count && records.length < SURVEYED_RECORDS; row++)
+      if (!batch.faults?.has(row)) records.push(recordText(batch, row));
+  };
+  const reader = new Reader(planTable([], undefined, options), { emit });
+  const hasEnough = (): boolean => (records.length > 0 ? count >= SURVEYED_RECORDS : count >= HOPELESS_RECORDS);
+  reading: for await (const chunk of await file.chunks()) {
+    for (let from = 0; from < chunk.length; from += STEP_BYTES) {
+      await reader.push(chunk.subarray(from, from + STEP_BYTES));
+      await reader.flush();
+      if (hasEnough()) break reading;
+    }
+  }
+  const isWhole = !hasEnough();
+  if (isWhole) await reader.end();
+  if (count > 0 && records.length === 0)
+    throw faults.hopeless(isWhole ? 'no line can be read' : 'none of its first lines can be read');
+
+  const { state } = reader;
+  const { set = [] } = options;
+  const csv = state?.format === 'csv' ? state : undefined;
+  const survey = csv
+    ? new CsvSurvey(csv, set)
+    : new JsonSurvey(Object.fromEntries(set.map(([name, value]) => [name, plainValue(value)])));
+  for (const record of records) survey.add(record);
+  const rows = count - faults.rejected;
+  const [first] = records;
+  const values =
+    first === undefined
+      ? []
+      : csv
+        ? splitText(first, csv.layout.delimiter)!.map((cell, column) => [csv.layout.names[column], cell])
+        : Object.entries(parseObject(first.trim())!);
+  return {
+    format: csv ? 'csv' : 'jsonl',
+    survey,
+    start: start ?? { offset: Infinity, line: 1 },
+    bytesPerRow: start ? (end - start.offset) / count : Infinity,
+    allRows: isWhole && rows === records.length ? rows : undefined,
+    times: await timesAmong(values as [string, unknown][]),
+  };
+}
+
+async function timesAmong(values: readonly (readonly [name: string, value: unknown])[]): Promise<string[]> {
+  return retrying(() => values.filter(([name, value]) => name && looksLikeTime(value)).map(([name]) => name));
+}

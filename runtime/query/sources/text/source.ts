@@ -1,0 +1,116 @@
+// What stays the same of a text table while the guesses about its types change.
+import { describeCauses } from '../../../cli/causes.ts';
+import { counted } from '../../../cli/terminal.ts';
+import { Failure } from '../../../errors.ts';
+import { recordText, type Batch, type Place } from '../../../input/batch.ts';
+import { flatName, sameName } from '../../../input/paths.ts';
+import { planFields, WHOLE_RECORD, type FieldOptions, type ReadPlan } from '../../../input/plan.ts';
+import { Tally } from '../../../load/tally.ts';
+import type { Column, ColumnType } from '../../table.ts';
+import type { TextFile } from './file.ts';
+import type { Survey, Typing } from './survey.ts';
+
+export type DeclaredType = Exclude<ColumnType, 'any'>;
+
+export interface TextOptions extends Pick<FieldOptions, 'format' | 'columns' | 'timeFormat'> {
+  readonly encoding?: string;
+  /** Columns with one value, for a file that lacks them. */
+  readonly set?: readonly (readonly [name: string, value: string])[];
+  /** Types that are not to be inferred. With them, a line that is unreadable or does not fit is a `Failure`. */
+  readonly declared?: Readonly<Record<string, DeclaredType>>;
+}
+
+/** What the start of a file shows. */
+export interface Opening {
+  readonly format: 'csv' | 'jsonl';
+  readonly survey: Survey;
+  /** Of the first record. */
+  readonly start: Place;
+  readonly bytesPerRow: number;
+  /** The number of rows, where the survey has seen them all. */
+  readonly allRows: number | undefined;
+  readonly times: readonly string[];
+}
+
+export interface Source extends Opening {
+  readonly name: string;
+  readonly file: TextFile;
+  readonly options: TextOptions;
+  readonly report: Report;
+}
+
+export function declaredTyping(path: Column['path'], type: DeclaredType, format: Opening['format']): Typing {
+  const boolean =
+    format === 'csv'
+      ? ({ type: 'integer', guess: { type: 'boolean', currency: undefined } } as const)
+      : ({ type: 'any' } as const);
+  return { path, type, field: type === 'boolean' ? boolean : { type }, isFinal: true };
+}
+
+export function planTable(typings: readonly Typing[], time: Column | undefined, options: TextOptions): ReadPlan {
+  const {
+    targets: [target],
+    ...plan
+  } = planFields(
+    typings.map(({ path }) => ({ ...WHOLE_RECORD, name: flatName(path), path })),
+    { ...options, time: time ? undefined : 'arrival', timeOptional: true },
+  );
+  const fields = target.fields.map((wanted, index) => {
+    const { field } = typings[index];
+    const value = options.set?.find(([name]) => sameName(name, wanted.name))?.[1];
+    return { ...wanted, ...field, preset: value === undefined ? null : presetOf(value, field) };
+  });
+  const source = time && target.time !== 'arrival' ? { ...target.time, path: time.path, saturates: false } : 'arrival';
+  return { ...plan, isTable: true, targets: [{ ...target, time: source, fields }] };
+}
+
+/** Text is a number where that loses nothing of its spelling. */
+export const plainValue = (text: string): string | number =>
+  /^-?\d/.test(text) && String(Number(text)) === text ? Number(text) : text;
+
+const presetOf = (value: string, { type }: Typing['field']): string | number =>
+  type === 'any' ? plainValue(value) : value;
+
+/** What the user should know of a file. */
+export class Report {
+  private readonly tally = new Tally();
+  private readonly remarks = new Set<string>();
+  /** Lines up to here have been counted. */
+  private lastLine = 0;
+
+  constructor(private readonly name: string) {}
+
+  get rejected(): number {
+    return this.tally.rejected;
+  }
+
+  remark(text: string): void {
+    this.remarks.add(`${this.name}: ${text}`);
+  }
+
+  count(batch: Batch): void {
+    for (const [row, reason] of batch.faults ?? []) {
+      const line = batch.rows.lines[row];
+      if (line <= this.lastLine) continue;
+      this.lastLine = line;
+      this.tally.rejected++;
+      this.tally.explain(this.name, line, reason, recordText(batch, row));
+    }
+  }
+
+  hopeless(verdict: string): Failure {
+    return this.tally.hopeless(this.name, verdict);
+  }
+
+  get notes(): string[] {
+    const { rejected } = this;
+    const lost = `${counted(rejected, 'line')} could not be read, and ${rejected === 1 ? 'is' : 'are'} left out:`;
+    return [...this.remarks, ...(rejected > 0 ? [lost, ...describeCauses(this.tally)] : [])];
+  }
+}
+
+/** Puts a file's name before the message of a failure to read it. */
+export function named(name: string, error: unknown): unknown {
+  if (error instanceof Failure) error.message = `${name}: ${error.message}`;
+  return error;
+}
