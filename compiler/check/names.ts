@@ -7,6 +7,8 @@ const MAX_NAME_LENGTH = 128;
 /** SQLite ignores the case of ASCII letters in names, and of no others. */
 export const folded = (name: string): string => name.replace(/[A-Z]+/g, (run) => run.toLowerCase());
 
+export const sameName = (a: string, b: string): boolean => folded(a) === folded(b);
+
 /** A path as one name, which is also how a CSV header spells it: `req.ms`, `tags[0]`. */
 export const pathText = (path: Path): string =>
   path.map((part, index) => (typeof part === 'number' ? `[${part}]` : index > 0 ? `.${part}` : part)).join('');

@@ -1,10 +1,7 @@
+import { pathText as flatName, sameName } from '../../compiler/check/names.ts';
 import type { Path } from '../../grammar/syntax.ts';
 
-export const sameName = (a: string, b: string): boolean => a.toLowerCase() === b.toLowerCase();
-
-/** A path as a flat name, which is how a CSV header spells it: `req.ms`, `tags[0]`. */
-export const flatName = (path: Path): string =>
-  path.map((step, index) => (typeof step === 'number' ? `[${step}]` : index === 0 ? step : `.${step}`)).join('');
+export { flatName, sameName };
 
 /** A name as a policy must spell it after `from`. */
 export const spelled = (name: string): string =>

@@ -1,3 +1,4 @@
+import { sameName } from '../../compiler/check/names.ts';
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { Compiled } from '../../compiler/index.ts';
 import type { Field, Policy } from '../../compiler/policy.ts';
@@ -24,10 +25,7 @@ export interface Relation {
   readonly ofPolicy: boolean;
 }
 
-/** SQLite ignores the case of ASCII letters only. */
-export const foldCase = (name: string): string => name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
-
-export const sameName = (a: string, b: string): boolean => foldCase(a) === foldCase(b);
+export { sameName };
 
 export function relationNames(store: Store): string[] {
   const names = store.prepare(`SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name`);

@@ -1,9 +1,10 @@
+import { folded } from '../../compiler/check/names.ts';
 import { Mistake, PolicyError, nearest } from '../../grammar/diagnostics.ts';
 import { UsageError } from '../errors.ts';
 import { isSqliteError } from '../store/sqlite.ts';
 import type { SqlValue, Statement, Store } from '../store/store.ts';
 import type { Result } from './read.ts';
-import { foldCase, relationNames, type Declared } from './relations.ts';
+import { relationNames, type Declared } from './relations.ts';
 
 const MAX_QUERY_BYTES = 1024 * 1024;
 
@@ -44,7 +45,7 @@ export function prepareSelect(store: Store, compiled: Declared, sql: string): Re
 /** Many pragmas change the connection while they are prepared, before they can be asked whether they write. */
 function refusePragma(sql: string): void {
   for (const [token] of tokens(sql)) {
-    const word = foldCase(token);
+    const word = folded(token);
     if (word === 'pragma') throw new UsageError(`${READS_ONLY}; read a pragma with SELECT * FROM pragma_page_count`);
     if (![';', 'explain', 'query', 'plan'].includes(word)) return;
   }
@@ -62,7 +63,7 @@ function asUsageError(error: unknown, store: Store, compiled: Declared, sql: str
   const [, kind, qualified] = /^no such (table|column|function): "?([^"]+)/.exec(message) ?? [];
   const culprit = qualified?.split('.').at(-1) ?? /^near "(.+)": syntax error/.exec(message)?.[1];
   const words = [...tokens(sql)];
-  const used = compiled.views.filter((view) => words.some(([word]) => foldCase(word) === foldCase(view.name)));
+  const used = compiled.views.filter((view) => words.some(([word]) => folded(word) === folded(view.name)));
   const known = kind === 'table' ? relationNames(store) : kind === 'column' ? used.flatMap((view) => view.columns) : [];
   const close = culprit === undefined ? undefined : nearest(culprit, known);
   const hint = close === undefined ? undefined : `did you mean "${close}"?`;
