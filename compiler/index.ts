@@ -4,12 +4,13 @@ import { checkPolicy } from './check/policy.ts';
 import { checkQuery } from './check/query.ts';
 import { OpenSource } from './check/source.ts';
 import { checkAccuracy } from './check/stream.ts';
+import type { StoredZone } from './check/zone.ts';
 import { distillSql, schemaSql } from './emit-sql/schema.ts';
 import type { Program, View } from './ir/program.ts';
 import { lowerPolicy } from './lower/stream.ts';
 import type { Policy } from './policy.ts';
-
 import type { Query } from './query.ts';
+import { UTC, type Zone } from './values/zone.ts';
 
 export type { Query, View };
 
@@ -27,6 +28,7 @@ export interface Compiled {
 export interface CompileOptions {
   /** What an error calls the policy. */
   readonly file?: string;
+  readonly storedZone?: StoredZone;
 }
 
 /** Turns a `Mistake` into a `PolicyError`. */
@@ -40,27 +42,27 @@ export function explained<Result>(text: string, file: string, work: () => Result
 }
 
 /** A query over events that nobody declared, to run in memory. Throws a `PolicyError`. */
-export function compileQuery(text: string): Query {
-  const options = { text, inFile: false, accuracy: checkAccuracy(undefined) };
+export function compileQuery(text: string, zone = UTC): Query {
+  const options = { text, inFile: false, accuracy: checkAccuracy(undefined), zone };
   return explained(text, 'query', () => checkQuery(parseQuery(text), new OpenSource(), options));
 }
 
 /** The policy that keeps one windowed query current under `name`. Throws a `PolicyError` that points into the query. */
-export function policyOfQuery(text: string, name = 'answer'): string {
+export function policyOfQuery(text: string, name = 'answer', zone?: Zone): string {
   return explained(text, 'query', () => {
     const select = parseQuery(text);
     lowerPolicy(checkPolicy([{ kind: 'query', name: { text: name, span: { start: 0, end: 0 } }, select }], text));
     if (name === '' || /\p{Cc}/u.test(name))
       throw new Mistake("a view's name must be a line of text", { start: 0, end: 0 }, 'choose another name');
     const spelled = /^[a-z_]\w*$/i.test(name) ? name : `\`${name.replaceAll('`', '``')}\``;
-    return `precompute ${spelled} = ${text.slice(select.span.start, select.span.end)};\n`;
+    return `${zone ? `zone "${zone.name}"\n` : ''}precompute ${spelled} = ${text.slice(select.span.start, select.span.end)};\n`;
   });
 }
 
 /** Throws a `PolicyError`. */
-export function compile(text: string, { file = 'policy' }: CompileOptions = {}): Compiled {
+export function compile(text: string, { file = 'policy', storedZone }: CompileOptions = {}): Compiled {
   return explained(text, file, () => {
-    const policy = checkPolicy(parsePolicy(text), text);
+    const policy = checkPolicy(parsePolicy(text), text, storedZone);
     const program = lowerPolicy(policy);
     let sql: string | undefined;
     return {

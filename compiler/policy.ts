@@ -3,12 +3,14 @@ import type { Aggregate } from './aggregates/aggregate.ts';
 import type { Expr } from './ir/expr.ts';
 import type { Query } from './query.ts';
 import type { Grid } from './rules/grid.ts';
+import type { Zone } from './values/zone.ts';
 
 /** A checked policy: names resolved, types known, defaults filled in. Lengths of time are seconds, or Infinity. */
 export interface Policy {
   readonly text: string;
   /** The same for two texts that differ only in layout and comments. */
   readonly fingerprint: string;
+  readonly zone: Zone;
   readonly streams: readonly Stream[];
 }
 
@@ -45,6 +47,7 @@ export interface ComputedField extends Field {
 
 export interface Windows {
   readonly grid: Grid;
+  readonly zone: Zone;
   readonly keep: number;
 }
 
@@ -90,7 +93,7 @@ export interface Exactness {
   readonly id: { readonly field: InputField; readonly repeats: number } | null;
   readonly late: number;
   /** A period closes `close` after its end. */
-  readonly period: { readonly unit: Period; readonly close: number } | null;
+  readonly period: { readonly unit: Period; readonly close: number; readonly zone: Zone } | null;
   /** Whether `rawKeep` runs from when an event's period closes, and not from its own time. */
   readonly rawUntilClosed: boolean;
 }
@@ -102,6 +105,8 @@ export interface Stream extends Named {
   readonly keys: readonly Field[];
   readonly values: readonly Field[];
   readonly time: { readonly path: Path; readonly format: string | null } | null;
+  /** The policy's. */
+  readonly zone: Zone;
   readonly where: Expr | null;
   /** Null where no raw events are kept. */
   readonly rawKeep: number | null;

@@ -1,14 +1,20 @@
 import type { Aggregate, Measure } from './aggregates/aggregate.ts';
 import type { Expr } from './ir/expr.ts';
 import type { InputField, Named } from './policy.ts';
+import type { Zone } from './values/zone.ts';
 
-/** Lengths in seconds. Windows start at `origin` plus a multiple of `step`, and are made of whole panes. */
+/**
+ * Windows start at `origin` plus a multiple of `step`, and are made of whole panes. These are places on a `Ruler`, which
+ * are epoch seconds in UTC unless they count months.
+ */
 export interface Hops {
   readonly length: number;
   /** The same as `length` where they tumble. */
   readonly step: number;
   readonly pane: number;
   readonly origin: number;
+  readonly inMonths: boolean;
+  readonly zone: Zone;
 }
 
 /** One of GROUP BY. Its name is that of the variable by which a group's expressions read it. */
@@ -46,6 +52,8 @@ export interface Query {
   /** On one line. */
   readonly definition: string;
   readonly from: Named;
+  /** In which times without an offset are read. */
+  readonly zone: Zone;
   /** What it reads of an event. `*` is the input with the empty path, which is the whole event as JSON. */
   readonly inputs: readonly InputField[];
   readonly drifting: readonly Drifting[];

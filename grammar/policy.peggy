@@ -7,6 +7,7 @@
     stream: 'stream trades { key symbol  value price  rollup 1m keep 30d }',
     precompute: 'precompute day_high = max(trades.price) by symbol per day',
     quota: 'quota monthly_tokens = tokens_month',
+    zone: 'zone "America/New_York"',
     key: 'key symbol text',
     value: 'value price real',
     field: 'field note text from meta.note',
@@ -24,7 +25,7 @@
     period: 'period month close 24h',
     select: 'SELECT host, avg(cpu) AS cpu FROM stream GROUP BY host WINDOW TUMBLING 5m',
   };
-  const TOP_WORDS = ['stream', 'precompute', 'quota'];
+  const TOP_WORDS = ['stream', 'precompute', 'quota', 'zone'];
   const LINE_WORDS = Object.keys(USAGE).filter((word) => ![...TOP_WORDS, 'select'].includes(word));
   const CLAUSE_WORDS = ['text', 'integer', 'real', 'optional', 'from', 'format', 'quantiles', 'memory', 'warmup', 'keep'];
 
@@ -60,12 +61,11 @@
 Policy = _ @(@Declaration _ (";" _)?)*
 
 // The rules that only fail are followed by a dot, so that Peggy sees that each repetition takes some input.
-Declaration = Stream / Answer / Quota / StrayTopLevel .
+Declaration = Stream / Answer / Quota / Zone / StrayTopLevel .
 
 StrayTopLevel
   = word:Word {
       const lower = word.toLowerCase();
-      if (lower === 'zone') fail('"zone" is not supported', span(), 'remove it; windows and periods are in UTC');
       if (lower === 'logs') fail(`"${lower}" is not supported`, span(), 'remove it');
       if (LINE_WORDS.includes(lower)) fail(`"${word}" belongs inside a stream`, span(), 'move it between the braces');
       fail(`unknown word "${word}"`, span(), suggest(word, [...TOP_WORDS, 'where', 'by', 'per'], 'a policy holds "stream" and "precompute" declarations'));
@@ -81,6 +81,11 @@ Stream
       return { kind: 'stream', name, where, lines, ...exact };
     }
 
+Zone
+  = "zone"i End Gap name:(name:Text { return { text: name, span: span() }; } / "" { expected('a zone in quotes', `for example: ${USAGE.zone}`); }) {
+      return { kind: 'zone', name };
+    }
+
 OpenBrace
   = _ @("{" { return span(); })
   / _ @UnsupportedKind
@@ -92,6 +97,7 @@ Line
   = &(word:Word &{ return LINE_WORDS.includes(word.toLowerCase()) && (construct = word.toLowerCase()); })
     line:(Field / Derive / Time / Raw / Rollup / Quantile / Samples / Anomalies / Guard / Id / Late / Period) { return { ...line, span: span() }; }
   / !(("stream"i / "precompute"i / "quota"i) End) word:Word {
+      if (word.toLowerCase() === 'zone') fail('"zone" holds for the whole policy', span(), 'move it above the stream');
       const misplaced = CLAUSE_WORDS.includes(word.toLowerCase());
       if (misplaced) fail(`"${word}" does not belong here`, span(), `for example: ${USAGE[construct]}`);
       const hint = suggest(word, [...LINE_WORDS, ...CLAUSE_WORDS], `a line starts with one of ${LINE_WORDS.join(', ')}`);

@@ -175,4 +175,9 @@ export interface QueryDeclaration {
   readonly select: Select;
 }
 
-export type Declaration = StreamDeclaration | AnswerDeclaration | QueryDeclaration | QuotaDeclaration;
+export interface ZoneDeclaration {
+  readonly kind: 'zone';
+  readonly name: Name;
+}
+
+export type Declaration = ZoneDeclaration | StreamDeclaration | AnswerDeclaration | QueryDeclaration | QuotaDeclaration;

@@ -28,7 +28,7 @@ export function checkExactness(declaration: StreamDeclaration, { inputs }: Field
   return {
     id: id ? { field: inputs[0], repeats: positiveSeconds(id.repeats ?? null) } : null,
     late: late ? seconds(late.limit) : Infinity,
-    period: period ? { unit: checkPeriod(period.unit, []), close: seconds(period.close) } : null,
+    period: period ? { unit: checkPeriod(period.unit, []), close: seconds(period.close), zone: fields.zone } : null,
     rawUntilClosed: untilClosed !== undefined,
   };
 }

@@ -10,6 +10,7 @@ import { and, cases, compare, isIn, isNull, not, or } from '../ir/logic.ts';
 import { concatenate, like } from '../ir/text.ts';
 import { LARGEST_REAL, parseNumber } from '../values/number.ts';
 import { MICROS, toTime } from '../values/time.ts';
+import type { Zone } from '../values/zone.ts';
 import { FUNCTIONS } from './functions.ts';
 
 /** `nesting` is how deep the reference already is. */
@@ -26,6 +27,8 @@ export interface Hooks {
   readonly printsReals?: boolean;
   /** Nobody declared a table's columns, so one of text can be read as what it meets, as a value of type `any` is. */
   readonly overTables?: boolean;
+  /** For a time that is written without an offset. */
+  readonly zone?: Zone;
 }
 
 /** The variable that holds an event's time, in microseconds. */
@@ -136,7 +139,7 @@ export class ExpressionChecker {
   alike(nodes: readonly Expression[]): Expr[] {
     const written = nodes.map((node) => this.any(node));
     const meetsTime = written.includes(TIME_IN_SECONDS) || written.includes(OPTIONAL_TIME_IN_SECONDS);
-    const all = meetsTime ? written.map(asTime) : written;
+    const all = meetsTime ? written.map((expr) => asTime(expr, this.hooks.zone)) : written;
     const present = all.filter((expr) => !isLiteral(expr, null));
     const meetsNumber = present.some(({ type }) => type !== 'text' && type !== 'any');
     const typed = present.filter((expr) => (meetsNumber ? !this.isLoose(expr) : expr.type !== 'any'));
@@ -301,8 +304,8 @@ function numeric(expr: Expr): Expr {
 }
 
 /** Text that meets `ts` may spell a time. */
-function asTime(expr: Expr): Expr {
-  const time = expr.kind === 'literal' && expr.type === 'text' ? toTime(expr.value) : undefined;
+function asTime(expr: Expr, zone?: Zone): Expr {
+  const time = expr.kind === 'literal' && expr.type === 'text' ? toTime(expr.value, zone) : undefined;
   return time === undefined ? expr : literal(time / MICROS, 'real');
 }
 

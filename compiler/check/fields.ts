@@ -7,6 +7,7 @@ import { and, compare, or } from '../ir/logic.ts';
 import type { ComputedField, Field, FieldType, InputField } from '../policy.ts';
 import { INTEGER_MIN } from '../values/number.ts';
 
+import type { Zone } from '../values/zone.ts';
 import { ExpressionChecker, TIME, TIME_IN_SECONDS } from './expression.ts';
 import { FUNCTIONS } from './functions.ts';
 import { declared, findNamed, folded, Namespace, pathText } from './names.ts';
@@ -30,6 +31,7 @@ export class Fields {
   constructor(
     lines: readonly FieldLine[],
     where: Expression | null,
+    readonly zone: Zone,
     private readonly requiresKeys = false,
   ) {
     const names = new Namespace();
@@ -61,7 +63,9 @@ export class Fields {
   }
 
   checker(nesting = 0): ExpressionChecker {
-    return new ExpressionChecker((path, span, depth) => this.reference(path, span, depth), nesting);
+    return new ExpressionChecker((path, span, depth) => this.reference(path, span, depth), nesting, {
+      zone: this.zone,
+    });
   }
 
   private inputAt(path: Path): InputField | undefined {

@@ -11,6 +11,7 @@ import { checkQuery } from './query.ts';
 import { checkQuota } from './quota.ts';
 import { OpenSource } from './source.ts';
 import { checkStream, linesOf } from './stream.ts';
+import { checkZone, type StoredZone } from './zone.ts';
 
 const MAX_STREAMS = 256;
 const MAX_ANSWERS = 1000;
@@ -55,7 +56,11 @@ function impliedInputs({ inputs }: OpenSource, queries: readonly Query[]): Input
 }
 
 /** Throws a `Mistake`. */
-export function checkPolicy(declarations: readonly Declaration[], text: string): Policy {
+export function checkPolicy(declarations: readonly Declaration[], text: string, stored?: StoredZone): Policy {
+  const zone = checkZone(
+    declarations.filter((declaration) => declaration.kind === 'zone'),
+    stored,
+  );
   const streamDeclarations = declarations.filter((declaration) => declaration.kind === 'stream');
   const answerDeclarations = declarations.filter((declaration) => declaration.kind === 'answer');
   const queryDeclarations = declarations.filter((declaration) => declaration.kind === 'query');
@@ -74,7 +79,7 @@ export function checkPolicy(declarations: readonly Declaration[], text: string):
 
   const streamNames = new Namespace();
   const scopes = [...streamDeclarations, ...implied].map((declaration) => {
-    const fields = new Fields(linesOf(declaration, 'field'), declaration.where, declaration.exact);
+    const fields = new Fields(linesOf(declaration, 'field'), declaration.where, zone, declaration.exact);
     const stream = {
       ...checkStream(declaration, fields),
       exact: checkExactness(declaration, fields),
@@ -106,7 +111,7 @@ export function checkPolicy(declarations: readonly Declaration[], text: string):
     const { stream, fields, open } = resolveName(scopes, select.source.name, 'stream');
     const query = {
       ...declared(name),
-      ...checkQuery(select, open ?? fields, { text, inFile: true, accuracy: stream.accuracy }),
+      ...checkQuery(select, open ?? fields, { text, inFile: true, accuracy: stream.accuracy, zone }),
     };
     checkNotReserved(query, /^(_|sqlite_)/i);
     stream.queries.push(query);
@@ -123,5 +128,5 @@ export function checkPolicy(declarations: readonly Declaration[], text: string):
   const streams = scopes.map(({ stream, open }) =>
     open ? { ...stream, inputs: impliedInputs(open, stream.queries) } : stream,
   );
-  return { text, fingerprint: fingerprintOf(declarations), streams };
+  return { text, fingerprint: fingerprintOf(declarations), zone, streams };
 }

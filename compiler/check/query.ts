@@ -3,16 +3,16 @@ import { Mistake } from '../../grammar/diagnostics.ts';
 import type * as Syntax from '../../grammar/syntax.ts';
 import { canonical } from '../ir/any.ts';
 import { type Expr, isLiteral } from '../ir/expr.ts';
-import type { Hops, Item, Query } from '../query.ts';
-import { FIRST_MONDAY, greatestCommonDivisor, WEEK } from '../rules/grid.ts';
+import type { Item, Query } from '../query.ts';
+import type { Zone } from '../values/zone.ts';
 import { positiveSeconds, wholeNumber } from './amounts.ts';
 import { type ExpressionChecker, OPTIONAL_TIME_IN_SECONDS, TIME_IN_SECONDS } from './expression.ts';
 import { Groups, hasAggregate, sameExpression } from './groups.ts';
 import { folded, Namespace, pathText } from './names.ts';
 import { EventScope, type Source } from './source.ts';
+import { checkWindow } from './window.ts';
 
 const MAX_ITEMS = 500;
-const MAX_PANES = 10_000;
 
 export const WINDOW_COLUMNS = ['window_start', 'window_end'];
 
@@ -23,24 +23,9 @@ export interface QueryOptions {
   readonly inFile: boolean;
   /** The relative error that a percentile may have. */
   readonly accuracy: number;
+  readonly zone: Zone;
   /** For conditions that are kept apart from the query, as those of tables are for the planner. */
   readonly checkConditions?: (checker: ExpressionChecker) => void;
-}
-
-function checkWindow({ length, step }: Syntax.WindowClause): Hops | 'all' {
-  if (!length) return 'all';
-  const [long, apart] = [length, step ?? length].map((duration) => {
-    if (duration.unit === 'mo' || duration.unit === 'y')
-      throw new Mistake('a window has a fixed length', duration.span, 'write it in days or weeks: 30d, 4w');
-    return positiveSeconds(duration);
-  });
-  const pane = greatestCommonDivisor(long, apart);
-  const { span } = step ?? length;
-  if (apart > long)
-    throw new Mistake('these windows would leave gaps', span, 'the length comes first: HOPPING 5m EVERY 1m');
-  if (long / pane > MAX_PANES)
-    throw new Mistake(`a window is limited to ${MAX_PANES} steps`, span, 'hop in longer steps that divide its length');
-  return { length: long, step: apart, pane, origin: apart % WEEK === 0 ? FIRST_MONDAY : 0 };
 }
 
 export function checkQuery(select: Syntax.Select, source: Source, options: QueryOptions): Query {
@@ -61,6 +46,7 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
   const events = new EventScope(source, select.source, {
     time: isGrouped && !tables ? time : undefined,
     printsReals: !options.inFile,
+    zone: options.zone,
   });
   const where = select.where && events.checker(undefined, true).condition(select.where);
   options.checkConditions?.(events.checker(undefined, true));
@@ -104,6 +90,7 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
   return {
     definition: written(select.span),
     from: { name: select.source.name.text, span: select.source.name.span },
+    zone: options.zone,
     ...events.finish(),
     where,
     isGrouped,
@@ -115,7 +102,7 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
     order,
     limit: select.limit ? wholeNumber(select.limit, 0) : Infinity,
     offset: select.offset ? wholeNumber(select.offset, 0) : 0,
-    window: window && checkWindow(window),
+    window: window && checkWindow(window, options.zone),
     keep: positiveSeconds(window?.keep?.duration ?? null),
   };
 }

@@ -4,6 +4,7 @@ import type { Expression, Path, Select, Span } from '../../grammar/syntax.ts';
 import { type Expr, variable } from '../ir/expr.ts';
 import type { InputField } from '../policy.ts';
 import type { Item, Query } from '../query.ts';
+import type { Zone } from '../values/zone.ts';
 import { ExpressionChecker, type Hooks, TIME } from './expression.ts';
 import { declared, folded, pathText } from './names.ts';
 
@@ -54,12 +55,13 @@ export class EventScope {
     readonly source: Source,
     private readonly from: Select['source'],
     /** Without a `time`, `ts` is a field like any other. */
-    private readonly options: { readonly time: Expr | undefined; readonly printsReals: boolean },
+    private readonly options: { readonly time: Expr | undefined; readonly printsReals: boolean; readonly zone: Zone },
   ) {}
 
   /** What every expression of the query is checked with. */
   get hooks(): Hooks {
-    return { inSelect: true, printsReals: this.options.printsReals, overTables: this.source.tables !== undefined };
+    const { printsReals, zone } = this.options;
+    return { inSelect: true, printsReals, zone, overTables: this.source.tables !== undefined };
   }
 
   checker(intercept?: Hooks['intercept'], inWhere = false): ExpressionChecker {

@@ -37,13 +37,14 @@ function grid(window: Syntax.Duration): Grid {
   return window.unit === 'mo' ? 'month' : 'year';
 }
 
-function checkRollups(lines: readonly Line<'rollup'>[], fields: readonly Field[]): Rollup[] {
+function checkRollups(lines: readonly Line<'rollup'>[], { all: fields, zone }: Fields): Rollup[] {
   const rollups: Rollup[] = [];
   for (const { window, keep, quantiles } of lines) {
     const rollup: Rollup = {
       name: `${window.count}${window.unit}`,
       span: window.span,
       grid: grid(window),
+      zone,
       keep: positiveSeconds(keep),
       quantiles: quantiles.map((name) => fieldInRole(fields, name, 'value', '"quantiles" takes values')),
     };
@@ -56,7 +57,7 @@ function checkRollups(lines: readonly Line<'rollup'>[], fields: readonly Field[]
 
 function checkSamples({ count, window }: Syntax.Allowance, rollups: readonly Rollup[]): Allowance {
   const rollup = rollups.find((candidate) => candidate.grid === grid(window));
-  if (rollup) return { count: wholeNumber(count, 1), grid: rollup.grid, keep: rollup.keep };
+  if (rollup) return { count: wholeNumber(count, 1), grid: rollup.grid, zone: rollup.zone, keep: rollup.keep };
   const name = `${window.count}${window.unit}`;
   const others = rollups.length > 0 ? `, or use ${rollups.map((other) => other.name).join(' or ')}` : '';
   throw new Mistake(
@@ -66,7 +67,11 @@ function checkSamples({ count, window }: Syntax.Allowance, rollups: readonly Rol
   );
 }
 
-function checkAnomalies(line: Line<'anomalies'>, fields: readonly Field[], rollups: readonly Rollup[]): AnomalyRule {
+function checkAnomalies(
+  line: Line<'anomalies'>,
+  { all: fields, zone }: Fields,
+  rollups: readonly Rollup[],
+): AnomalyRule {
   const { threshold, keep } = line;
   if (!(threshold.value > 0 && threshold.value <= MAX_COUNT)) {
     throw new Mistake(`the threshold must be above 0 and at most ${MAX_COUNT}`, threshold.span, 'for example: z > 4');
@@ -85,6 +90,7 @@ function checkAnomalies(line: Line<'anomalies'>, fields: readonly Field[], rollu
     kept: {
       count: keep ? wholeNumber(keep.count, 0) : DEFAULTS.anomaliesKept,
       grid: window,
+      zone,
       keep: rollups.find((rollup) => rollup.grid === window)?.keep ?? longestKeep,
     },
   };
@@ -111,7 +117,7 @@ export function checkStream(
   const only = <Kind extends Syntax.StreamLine['kind']>(kind: Kind): Line<Kind> | undefined =>
     linesOf(declaration, kind, 1)[0];
   const values = fields.all.filter(({ role }) => role === 'value');
-  const rollups = checkRollups(linesOf(declaration, 'rollup', MAX_REPEATED_LINES), fields.all);
+  const rollups = checkRollups(linesOf(declaration, 'rollup', MAX_REPEATED_LINES), fields);
   const [time, raw, samples, future, leap] = [only('time'), only('raw'), only('samples'), only('future'), only('leap')];
   return {
     ...declared(declaration.name),
@@ -120,13 +126,14 @@ export function checkStream(
     keys: fields.all.filter(({ role }) => role === 'key'),
     values,
     time: time ? { path: time.from, format: time.format } : null,
+    zone: fields.zone,
     where: declaration.where && fields.checker().condition(declaration.where),
     rawKeep: raw ? checkRawKeep(raw) : null,
     rollups,
     accuracy: checkAccuracy(only('quantile')),
     samples: samples ? checkSamples(samples, rollups) : null,
     anomalies: linesOf(declaration, 'anomalies', MAX_REPEATED_LINES).map((line) =>
-      checkAnomalies(line, fields.all, rollups),
+      checkAnomalies(line, fields, rollups),
     ),
     future: future ? seconds(future.limit) : DEFAULTS.future,
     leap: leap ? positiveSeconds(leap.limit) : DEFAULTS.leap,

@@ -57,16 +57,16 @@ export function groupsLoopJs(query: Query, inputs: readonly InputField[], layout
   const { code } = loop;
   const hasWindows = query.window !== null && query.window !== 'all';
   const setUp = hasWindows
-    ? ['const { openFrom, wholeFrom } = panes;', 'let pane = panes.recent;']
+    ? ['const { countsFrom, wholeFrom } = panes;', 'let pane = panes.recent;']
     : ['const pane = panes.at(0);'];
   const { source, memoWidth } = loop.print(setUp, () => {
     if (hasWindows) {
       const time = code.input(0);
       code.block(`if (!(${time} >= wholeFrom))`, () => {
-        code.line(`if (!(${time} >= openFrom)) { tally.late++; continue; }`);
+        code.line(`if (!(${time} >= countsFrom)) { tally.late++; continue; }`);
         code.line('tally.partlyLate++;');
       });
-      code.line(`if (!(${time} >= pane.start && ${time} < pane.end)) pane = panes.at(${time});`);
+      code.line(`if (!(${time} >= pane.from && ${time} < pane.until)) pane = panes.at(${time});`);
     }
     loop.countDrift(false);
     const parts = query.keys.map(({ expr }) => loop.keyNumber(expr));

@@ -10,8 +10,8 @@ import { StepEmitter } from './steps.ts';
 
 export interface StreamJs {
   /**
-   * A function body. It needs `tables` (in the program's order), `keys` and the support functions in scope, and returns
-   * `apply(events, from, to, outcomes, now)` and `horizons()`, which gives each table's horizon or NaN.
+   * A function body. It needs `tables` (in the program's order), `keys`, the dials and the support functions in scope,
+   * and returns `apply(events, from, to, outcomes, now)` and `horizons()`, which gives each table's horizon or NaN.
    */
   readonly source: string;
   readonly refusals: readonly Refusal[];

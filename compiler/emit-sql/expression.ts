@@ -195,11 +195,11 @@ function literalSql({ value, type }: Expr & { kind: 'literal' }): string {
   return String(BigInt(value));
 }
 
-function inputSql({ input: { name, type }, form, nullable }: Expr & { kind: 'input' }): string {
+function inputSql({ input: { name, type, zone }, form, nullable }: Expr & { kind: 'input' }): string {
   const x = `NEW.${identifier(name)}`;
   const isUsable = { real: isRealSql, integer: isIntegerSql, text: isTextSql };
   if (form === 'missing') return `(${x} IS NULL OR ${x} = '')`;
-  if (type === 'time') return toTimeSql(x);
+  if (type === 'time') return toTimeSql(x, zone);
   if (type === 'any') {
     const isUnusable = `iif(typeof(${x}) = 'text', ${hasNulSql(x)}, ${x} NOT BETWEEN -${LARGEST_REAL} AND ${LARGEST_REAL})`;
     return form === 'unusable' ? isUnusable : `iif(typeof(${x}) = 'real', ${settledSql(x)}, ${x})`;

@@ -6,6 +6,7 @@ import { parenthesised } from './layout.ts';
 import { streamSql, VIEW_MARK } from './objects.ts';
 import { comment, identifier, textLiteral } from './quote.ts';
 import { retentionStatements } from './retention.ts';
+import { zoneSql } from './zone.ts';
 
 /** Once a statement has journalled 64 KB, SQLite moves the journal to a file. Small pages keep an INSERT below that. */
 const PAGE_SIZE = 2048;
@@ -58,7 +59,7 @@ ${guard}
 -- A shell goes on after an error. This gives the check at the end something to roll back.
 SAVEPOINT precomputing;
 
-${program.streams.map(streamSql).join('\n\n')}
+${zoneSql(policy)}${program.streams.map(streamSql).join('\n\n')}
 
 ${driftSql(policy, program)}${ENGINE_TABLES_SQL}
 

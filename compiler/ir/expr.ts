@@ -1,4 +1,5 @@
 import type { FieldType } from '../policy.ts';
+import type { Zone } from '../values/zone.ts';
 import type { Table } from './program.ts';
 
 /**
@@ -43,6 +44,8 @@ export interface Input {
   readonly type: FieldType | 'time';
   /** The time is cell 0. */
   readonly cell: number;
+  /** For the time, where it has no offset. */
+  readonly zone?: Zone;
 }
 
 /** Nodes are immutable, and one that is used twice is evaluated once. */

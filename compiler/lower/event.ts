@@ -29,8 +29,6 @@ export const inputExpr = (input: Input, form: 'value' | 'key' | 'missing' | 'unu
   return { kind: 'input', input, form, type, nullable, depth: 0 };
 };
 
-export const TIME_INPUT: Input = { name: TIME, type: 'time', cell: 0 };
-
 /**
  * One event, before and after admission. Before, it is the stream's inputs. After, it is a list of typed parameters,
  * each worked out once, which is all that the rules see.
@@ -38,6 +36,7 @@ export const TIME_INPUT: Input = { name: TIME, type: 'time', cell: 0 };
 export class Event {
   readonly time = parameter(EVENT_TIME);
   readonly second = secondOf(this.time);
+  readonly timeInput: Input;
   /** Each parameter, with its value before admission. */
   private readonly carried = new Map<string, { column: Column; value: Expr }>();
   private readonly inputs: Map<string, InputField>;
@@ -55,8 +54,9 @@ export class Event {
   });
 
   constructor(readonly stream: Stream) {
+    this.timeInput = { name: TIME, type: 'time', cell: 0, zone: stream.zone };
     this.inputs = new Map(stream.inputs.map((field) => [field.name, field]));
-    this.carried.set(EVENT_TIME.name, { column: EVENT_TIME, value: inputExpr(TIME_INPUT, 'value') });
+    this.carried.set(EVENT_TIME.name, { column: EVENT_TIME, value: inputExpr(this.timeInput, 'value') });
     for (const field of stream.inputs) {
       this.carryField(field, inputExpr(this.input(field), field.role === 'key' ? 'key' : 'value', !field.required));
     }
@@ -100,7 +100,7 @@ export class Event {
   private overInputs(mayBeMissing: (field: InputField) => boolean): (expr: Expr) => Expr {
     return substitution((name) => {
       const field = this.inputs.get(name);
-      return field ? inputExpr(this.input(field), 'value', mayBeMissing(field)) : inputExpr(TIME_INPUT, 'value');
+      return field ? inputExpr(this.input(field), 'value', mayBeMissing(field)) : inputExpr(this.timeInput, 'value');
     });
   }
 

@@ -19,6 +19,7 @@ import {
   edgeSpacing,
   greatestCommonDivisor,
   type Grid,
+  grainOf,
   isKept,
   longestWindow,
   oldestWindow,
@@ -26,8 +27,9 @@ import {
   secondOf,
   windowStart,
 } from '../rules/grid.ts';
+import { MICROS } from '../values/time.ts';
 import { type Builder, rowOf } from './builder.ts';
-import { fieldColumn, parameter } from './event.ts';
+import { type Event, fieldColumn, parameter } from './event.ts';
 import { ANOMALIES, type Grouping, groupingKeyOf, mergeInto, mergeStep } from './summaries.ts';
 
 /** The start of the pane's slice, in epoch seconds. */
@@ -44,13 +46,19 @@ export interface Targets {
 }
 
 /** No longer than `leap`, so an event in an open slice never leaps. */
-function sliceLength({ leap }: Stream, { rollups, answers }: Targets): number {
+function sliceLength({ leap, zone }: Stream, { rollups, answers }: Targets): number {
   const grids = [
     ...rollups.map(({ rollup }) => rollup.grid),
     ...answers.map(({ grouping: { period } }) => (period ? PERIODS[period].grid : DAY)),
   ];
-  const length = grids.map(edgeSpacing).reduce(greatestCommonDivisor, 0) || DAY;
+  const length = grids.map(edgeSpacing).reduce(greatestCommonDivisor, grainOf(zone).length) || DAY;
   return length <= leap ? length : greatestCommonDivisor(length, leap);
+}
+
+function sliceStart(stream: Stream, targets: Targets, { time, second }: Event): Expr {
+  const start = floorTo(second, sliceLength(stream, targets));
+  const { since } = grainOf(stream.zone);
+  return since === -Infinity || start === second ? start : choose(compare('<', time, since * MICROS), second, start);
 }
 
 /** Where nothing about a key lasts, its row goes too. That takes a scan, so the horizon moves in long strides. */
@@ -70,7 +78,11 @@ function mergeProcedure(builder: Builder, { rollups, answers }: Targets, slots: 
   const later: Summary = (slot) => parameter(slot, true);
   const anomalies = stream.anomalies.length > 0 ? [ANOMALIES] : [];
   const toRollups = rollups.map(({ rollup, table, slots: kept }): Step => {
-    const step = mergeStep(rowOf(table, [windowStart(rollup.grid, slice), ...builder.keys()]), kept, later);
+    const step = mergeStep(
+      rowOf(table, [windowStart(rollup.grid, slice, rollup.zone), ...builder.keys()]),
+      kept,
+      later,
+    );
     return {
       ...step,
       comment: `The ${rollup.name} rollup${rollup.keep === Infinity ? '' : ', unless the window has expired'}.`,
@@ -95,7 +107,7 @@ function emptyRows(builder: Builder, { rollups, answers }: Targets, slice: Expr,
   const emptyRow = (table: Table, key: Expr[], grid: Grid, isWanted: Expr): Step => ({
     kind: 'upsert',
     row: rowOf(table, key),
-    when: and(compare('>', windowStart(grid, slice), parameter(BUSY_SLICE)), when, isWanted),
+    when: and(compare('>', windowStart(grid, slice, builder.stream.zone), parameter(BUSY_SLICE)), when, isWanted),
     insert: table.columns.map((stored) => (stored as Partial<Slot>).ofNoEvent ?? toExpr(0)),
     set: [],
   });
@@ -103,7 +115,7 @@ function emptyRows(builder: Builder, { rollups, answers }: Targets, slice: Expr,
     ...rollups.map(({ rollup, table }) =>
       emptyRow(
         table,
-        [windowStart(rollup.grid, slice), ...builder.keys()],
+        [windowStart(rollup.grid, slice, rollup.zone), ...builder.keys()],
         rollup.grid,
         isKept(rollup, slice, secondOf(parameter(CLOCK))),
       ),
@@ -142,7 +154,7 @@ export function lowerPanes(
     expiry,
   });
   const row = rowOf(table, builder.keys());
-  const eventSlice = labelled('this_slice', floorTo(event.second, sliceLength(stream, targets)));
+  const eventSlice = labelled('this_slice', sliceStart(stream, targets, event));
   const slice = parameter(SLICE);
   const merge = mergeProcedure(builder, targets, slots);
   const clockSecond = secondOf(parameter(CLOCK));

@@ -11,7 +11,8 @@ import type { Named } from '../policy.ts';
 import type { Call, Hops, Query } from '../query.ts';
 import type { Clock } from '../rules/clock.ts';
 import { lowerDrift } from '../rules/drift.ts';
-import { floorFrom, isoSecond, WINDOW } from '../rules/grid.ts';
+import { floorFrom, isoSecond, placeOf, secondAt, WINDOW } from '../rules/grid.ts';
+import { cycleOf, MONTH } from '../values/ruler.ts';
 import { type Builder, rowOf } from './builder.ts';
 import { CELL, CELL_VALUE, cellsOf, sketchStep } from './sketches.ts';
 import { mergeStep } from './summaries.ts';
@@ -20,8 +21,13 @@ import { mergeStep } from './summaries.ts';
 function expiryOf({ window: hops, keep }: Query): Expiry | undefined {
   if (keep === Infinity || typeof hops !== 'object' || !hops) return undefined;
   const horizon = (second: Expr): Expr =>
-    floorFrom(hops.origin, hops.step, subtract(second, keep + hops.length - hops.step));
+    floorFrom(hops.origin, hops.step, subtract(placeOf(hops, subtract(second, keep)), hops.length - hops.step));
   return { column: WINDOW, horizon };
+}
+
+function paneText({ pane, step, inMonths, zone }: Hops): string {
+  if (inMonths) return `${pane / MONTH}mo, where _w counts ${MONTH} for each month since 1970`;
+  return `${pane} seconds${cycleOf(step, zone) === null ? '' : ", where _w is a reading of the zone's clock"}`;
 }
 
 class QueryLowering {
@@ -44,9 +50,10 @@ class QueryLowering {
     private readonly prefix: string,
   ) {
     const hops = (this.hops = typeof query.window === 'object' && query.window ? query.window : undefined);
-    const pane = hops ? [floorFrom(hops.origin, hops.pane, builder.event.second)] : [];
+    const place = hops ? placeOf(hops, builder.event.second) : builder.event.second;
+    const pane = hops ? [floorFrom(hops.origin, hops.pane, place)] : [];
     this.expiry = expiryOf(query);
-    this.isKept = this.expiry ? compare('>=', builder.event.second, this.expiry.horizon(clock.second)) : TRUE;
+    this.isKept = this.expiry ? compare('>=', place, this.expiry.horizon(clock.second)) : TRUE;
     this.passes = query.where ? this.workedOutOnce('where', query.where) : TRUE;
     const groupKey = query.keys.map(({ name, expr }): Column => ({ name, type: 'key', of: expr.type as ValueType }));
     this.key = [...(hops ? [WINDOW] : []), ...groupKey];
@@ -55,7 +62,7 @@ class QueryLowering {
     const slots = withNeeds([EVENTS, ...query.calls.flatMap((call) => call.aggregate.slots(this.measureOf(call)))]);
     const table = this.table(
       '',
-      `For ${query.name}, a summary of each group${hops ? ` and ${hops.pane} seconds` : ''}.`,
+      `For ${query.name}, a summary of each group${hops ? ` and ${paneText(hops)}` : ''}.`,
       [],
       slots,
     );
@@ -154,7 +161,7 @@ class QueryLowering {
         keys,
         results,
         values: [
-          ...(hops ? [start, add(start, hops.length)].map(isoSecond) : []),
+          ...(hops ? [start, add(start, hops.length)].map((place) => isoSecond(secondAt(hops, place), hops.zone)) : []),
           ...query.items.map(({ expr }) => ofGroup(expr)),
         ],
         having: query.having && ofGroup(query.having),

@@ -44,7 +44,7 @@ interface Sketches<Owner> {
 function rollupSketches(builder: Builder, clock: Clock, rollup: Rollup): Sketches<Field> {
   const { event } = builder;
   const sketches: Sketches<Field> = { tables: new Map(), steps: [] };
-  const key = [windowStart(rollup.grid, event.second), ...builder.keys()];
+  const key = [windowStart(rollup.grid, event.second, rollup.zone), ...builder.keys()];
   for (const value of new Set(rollup.quantiles)) {
     const measure = measureOf(event, value);
     const sketch = ROLLUP_PERCENTILES[0].sketch?.(measure) as Sketch;

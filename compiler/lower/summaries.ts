@@ -96,7 +96,7 @@ export const groupingKey = ({ by, period }: Grouping): Column[] => [
 
 export const groupingKeyOf = (builder: Builder, { by, period }: Grouping, second: Expr): Expr[] => [
   ...builder.keys(by),
-  ...(period ? [windowStart(PERIODS[period].grid, second)] : []),
+  ...(period ? [windowStart(PERIODS[period].grid, second, builder.stream.zone)] : []),
 ];
 
 export function groupingTable(builder: Builder, grouping: Grouping): Table {

@@ -7,7 +7,7 @@ import { column, type Expr } from '../ir/expr.ts';
 import { and, choose, coalesce, compare, isNull, TRUE } from '../ir/logic.ts';
 import type { Table } from '../ir/program.ts';
 import type { Answer, Field, Rollup, Stream } from '../policy.ts';
-import { formatSecond, type Grid, isoSecond, PERIODS, WINDOW, windowStart } from '../rules/grid.ts';
+import { type Grid, isoSecond, periodLabel, PERIODS, WINDOW, windowStart } from '../rules/grid.ts';
 import type { Builder, ViewColumn } from './builder.ts';
 import { decodedKey, fieldColumn, storedField } from './event.ts';
 import { SLICE } from './panes.ts';
@@ -20,9 +20,9 @@ const merged: Summary = (slot) => slot.merge(stored, pane);
 const storedWindow = column(WINDOW, 'stored');
 
 /** Whether the pane holds events that the stored row lacks. */
-function paneBelongs({ keys }: Stream, grid: Grid | null): Expr {
+function paneBelongs({ keys, zone }: Stream, grid: Grid | null): Expr {
   const sameKey = keys.map(fieldColumn).map((key) => compare('=', column(key, 'pane'), column(key, 'stored')));
-  const sameWindow = grid === null ? TRUE : compare('=', windowStart(grid, column(SLICE, 'pane')), storedWindow);
+  const sameWindow = grid === null ? TRUE : compare('=', windowStart(grid, column(SLICE, 'pane'), zone), storedWindow);
   return and(...sameKey, compare('>', pane(EVENTS), 0), sameWindow);
 }
 
@@ -42,7 +42,7 @@ export function declareRollupView(
   ];
   const shown: [ViewColumn, Expr][] = [
     [{ name: 'w' }, storedWindow],
-    [{ name: 'window_start' }, isoSecond(storedWindow)],
+    [{ name: 'window_start' }, isoSecond(storedWindow, stream.zone)],
     ...stream.keys.map((key): [ViewColumn, Expr] => [key, storedField(key)]),
     [{ name: 'n' }, current(EVENTS)],
     [{ name: 'anomalies' }, stream.anomalies.length > 0 ? column(ANOMALIES, 'stored') : toExpr(0)],
@@ -100,7 +100,7 @@ export function declareAnswerView(
         from: table,
         values: [
           ...by.map((key) => column(decodedKey(fieldColumn(key)), 'stored')),
-          ...(period ? [formatSecond(PERIODS[period].format, storedWindow)] : []),
+          ...(period ? [periodLabel(period, storedWindow, builder.stream.zone)] : []),
           value,
         ],
       },

@@ -4,7 +4,7 @@ import { add } from '../ir/arithmetic.ts';
 import { apply, Binding, type Expr, type Operator, variable, variablesOf } from '../ir/expr.ts';
 import { and, compare, isNull, isPresent, or, unless } from '../ir/logic.ts';
 import type { Refusal, Step } from '../ir/program.ts';
-import { type Event, inputExpr, TIME_INPUT } from '../lower/event.ts';
+import { type Event, inputExpr } from '../lower/event.ts';
 import type { ComputedField, FieldType, InputField, Stream } from '../policy.ts';
 import { LARGEST_REAL } from '../values/number.ts';
 import { EARLIEST_TIME, LATEST_TIME, MICROS, NOW_SQL, TIME_FORMS } from '../values/time.ts';
@@ -82,7 +82,7 @@ export function admitInputs(event: Event): Step[] {
         ]
       : [];
   const timeFirst = (expr: Expr): Refusal[] =>
-    variablesOf(expr).has(TIME) ? [notATime(stream, inputExpr(TIME_INPUT, 'value'))] : [];
+    variablesOf(expr).has(TIME) ? [notATime(stream, inputExpr(event.timeInput, 'value'))] : [];
   const notWhole = ({ name, isNotWhole }: ComputedField): Refusal[] =>
     isNotWhole
       ? [

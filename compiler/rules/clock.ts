@@ -7,7 +7,7 @@ import { column, type Expr, labelled, literal, lookup } from '../ir/expr.ts';
 import { and, cases, choose, compare, FALSE, greater, lesser, onlyIf, unless } from '../ir/logic.ts';
 import type { Assignment, Column, Row, Step } from '../ir/program.ts';
 import { type Builder, rowOf } from '../lower/builder.ts';
-import { EVENT_TIME, inputExpr, TIME_INPUT } from '../lower/event.ts';
+import { EVENT_TIME, inputExpr } from '../lower/event.ts';
 import { mergeInto } from '../lower/summaries.ts';
 import { MICROS } from '../values/time.ts';
 import { refusal, timeRefusals } from './admission.ts';
@@ -106,8 +106,8 @@ export function lowerClock(builder: Builder, totals: readonly Slot[], counters: 
     ],
   });
   const advance: Step[] = [
-    { kind: 'refuse', refusals: [refusal(stream, TIME, inputExpr(TIME_INPUT, 'missing'), 'is missing')] },
-    { kind: 'call', procedure: move, values: [inputExpr(TIME_INPUT, 'value')] },
+    { kind: 'refuse', refusals: [refusal(stream, TIME, inputExpr(event.timeInput, 'missing'), 'is missing')] },
+    { kind: 'call', procedure: move, values: [inputExpr(event.timeInput, 'value')] },
   ];
 
   const stored = column(CLOCK, 'stored');

@@ -55,7 +55,7 @@ export function keepEvents(builder: Builder, clock: Clock, keeping: Keeping): { 
     [PLACE],
   );
 
-  const window = windowStart(allowance.grid, event.second);
+  const window = windowStart(allowance.grid, event.second, stream.zone);
   const key = [window, ...builder.keys()];
   const when = and(keeping.when ?? TRUE, isKept(allowance, event.second, clock.second));
   const place = labelled('place', keeping.place(labelled('offered', lookup(counts, key, column(OFFERED))), window));

@@ -4,7 +4,7 @@ import type { Table, View } from '../ir/program.ts';
 import type { Builder } from '../lower/builder.ts';
 import type { Quota } from '../policy.ts';
 import { NOW } from './admission.ts';
-import { formatSecond, PERIODS, secondOf, windowStart } from './grid.ts';
+import { periodLabel, PERIODS, secondOf, windowStart } from './grid.ts';
 
 const COLUMNS = ['period', 'current', 'used', 'lim', 'remaining', 'reached'];
 
@@ -18,8 +18,8 @@ export function declareQuota(builder: Builder, { name, span, answer }: Quota): v
     used: values.at(-1) as Expr,
     period: period
       ? {
-          now: windowStart(PERIODS[period].grid, secondOf(NOW)),
-          label: (start) => formatSecond(PERIODS[period].format, start),
+          now: windowStart(PERIODS[period].grid, secondOf(NOW), builder.stream.zone),
+          label: (start) => periodLabel(period, start, builder.stream.zone),
         }
       : undefined,
   };

@@ -1,5 +1,6 @@
 // What counts as a time, in JavaScript and in SQL. Both give whole microseconds since 1970.
 import { hasNulSql, parseNumber } from './number.ts';
+import { DIAL_SQL, dialOf, isUtc, UTC, type Zone } from './zone.ts';
 
 export const MICROS = 1_000_000;
 
@@ -30,30 +31,35 @@ export function epochToTime(epoch: number | bigint): number | undefined {
 }
 
 const ISO_TIME =
-  /^ *(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *(?:Z|UTC|([+-])(\d\d)(?::?(\d\d))?)?)? *$/i;
+  /^ *(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(?:[.,](\d+))?)? *(Z|UTC|([+-])(\d\d)(?::?(\d\d))?)?)? *$/i;
 
-function isoToTime(text: string): number | undefined {
+/** The instant of a local time. One that happens twice is the earlier, and a skipped one moves forward. */
+export const fromLocal = (micros: number, zone: Zone): number =>
+  micros - dialOf(zone).offsetFor(Math.floor(micros / MICROS)) * MICROS;
+
+function isoToTime(text: string, zone: Zone): number | undefined {
   const parts = ISO_TIME.exec(text);
   if (!parts) return undefined;
-  const [, year, month, day, hour, minute, second, , , offsetHours, offsetMinutes] = parts.map((part) =>
+  const [, year, month, day, hour, minute, second, , , , offsetHours, offsetMinutes] = parts.map((part) =>
     Number(part ?? 0),
   );
   const date = new Date(Date.UTC(year, month - 1, day));
   if (date.getUTCFullYear() !== year || date.getUTCMonth() !== month - 1) return undefined;
   if (hour > 23 || minute > 59 || second > 59 || offsetHours > 23 || offsetMinutes > 59) return undefined;
-  const offset = (parts[8] === '-' ? -1 : 1) * (offsetHours * 60 + offsetMinutes);
+  const offset = (parts[9] === '-' ? -1 : 1) * (offsetHours * 60 + offsetMinutes);
   const fraction = Number((parts[7] ?? '').slice(0, 6).padEnd(6, '0'));
-  return inRange(date.getTime() * 1000 + ((hour * 60 + minute - offset) * 60 + second) * MICROS + fraction);
+  const time = date.getTime() * 1000 + ((hour * 60 + minute - offset) * 60 + second) * MICROS + fraction;
+  return inRange(parts[8] === undefined ? fromLocal(time, zone) : time);
 }
 
-/** Undefined where `value` is unusable as a time. A `Date` is taken too. */
-export function toTime(value: unknown): number | undefined {
+/** Undefined where `value` is unusable as a time. A `Date` is taken too. The zone is for text without an offset. */
+export function toTime(value: unknown, zone = UTC): number | undefined {
   if (typeof value === 'number' || typeof value === 'bigint') return epochToTime(value);
   if (typeof value !== 'string') {
     return Object.prototype.toString.call(value) === '[object Date]' ? inRange(Number(value) * 1000) : undefined;
   }
   const epoch = parseNumber(value);
-  return epoch === undefined ? isoToTime(value) : epochToTime(epoch);
+  return epoch === undefined ? isoToTime(value, zone) : epochToTime(epoch);
 }
 
 // The Julian day is only good to about 40 microseconds, and SQLite reads the clock in milliseconds.
@@ -67,8 +73,11 @@ const epochSql = (x: string): string => `(
                        WHEN abs(n * 1.0) < ${MICROS_BELOW} THEN 1 END AS unit
         FROM (SELECT CAST(${x} AS NUMERIC) AS n)))`;
 
+const AS_WRITTEN_SQL = `strftime('%s', day) + substr(clock, 2, 2) * 3600 + substr(clock, 5, 2) * 60 + substr(clock, 8, 2)`;
+const STATED_OFFSET_SQL = `iif(zone GLOB '-*', -60, 60) * (substr(zone, 2, 2) * 60 + iif(length(zone) > 3, substr(zone, -2), 0))`;
+
 // SQLite's own parser rounds fractions, takes 31 February and refuses +0200, so it only sees the checked date.
-const isoSql = (x: string): string => `(
+const isoSql = (x: string, zone: Zone): string => `(
   WITH iso AS (SELECT upper(trim(${x})) AS t),
     head AS (SELECT t, CASE WHEN length(t) = 10 THEN 10 WHEN substr(t, 17, 1) = ':' THEN 19 ELSE 16 END AS size FROM iso),
     split AS (SELECT substr(t, 1, 10) AS day, substr(t, 11, size - 10) AS clock, substr(t, size + 1) AS rest, size FROM head),
@@ -77,10 +86,10 @@ const isoSql = (x: string): string => `(
     parts AS (SELECT day, clock || substr(' 00:00:00', length(clock) + 1) AS clock, ltrim(zone) AS zone,
                      substr(rest, 2, max(length(rest) - length(zone) - 1, 0)) AS fraction
               FROM tail WHERE length(clock) IN (0, 6, 9) AND length(day || clock) = size LIMIT -1 OFFSET 0)
-  SELECT (strftime('%s', day) + substr(clock, 2, 2) * 3600 + substr(clock, 5, 2) * 60 + substr(clock, 8, 2)
-          - iif(zone GLOB '-*', -60, 60) * (substr(zone, 2, 2) * 60 + iif(length(zone) > 3, substr(zone, -2), 0))) * ${MICROS}
+  SELECT (${AS_WRITTEN_SQL}
+          - ${isUtc(zone) ? STATED_OFFSET_SQL : `iif(zone = '', ${DIAL_SQL.offsetFor('written')},\n            ${STATED_OFFSET_SQL})`}) * ${MICROS}
          + substr(fraction || '000000', 1, 6)
-  FROM parts
+  FROM ${isUtc(zone) ? 'parts' : `(SELECT *, ${AS_WRITTEN_SQL} AS written FROM parts)`}
   WHERE day GLOB '[12][0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]' AND date(day, '+0 days') = day
     AND clock GLOB '[T ][0-2][0-9]:[0-5][0-9]:[0-5][0-9]' AND substr(clock, 2, 2) < '24'
     AND (zone IN ('', 'Z', 'UTC') OR substr(zone, 2, 2) < '24' AND (zone GLOB '[+-][0-2][0-9]'
@@ -89,10 +98,10 @@ const isoSql = (x: string): string => `(
 const indented = (sql: string): string => sql.replaceAll('\n', '\n  ');
 
 /** NULL where `x` is no time; the caller checks the range. A NULL is stamped now. */
-export const toTimeSql = (x: string): string => `CASE
+export const toTimeSql = (x: string, zone = UTC): string => `CASE
   WHEN ${x} BETWEEN 0 AND ${SECONDS_BELOW - 1} AND ${x} = CAST(${x} AS INTEGER) THEN CAST(${x} AS INTEGER) * ${MICROS}
   WHEN ${x} IS NULL THEN ${NOW_SQL}
   WHEN ${x} > '' AND ${hasNulSql(x)} THEN NULL
   WHEN ${x} = CAST(${x} AS NUMERIC) THEN ${indented(epochSql(x))}
-  WHEN typeof(${x}) = 'text' THEN ${indented(isoSql(x))}
+  WHEN typeof(${x}) = 'text' THEN ${indented(isoSql(x, zone))}
 END`;

@@ -15,3 +15,7 @@ export function withFormats(parser: Argv): Argv<FormatArguments> {
     .option('json', { type: 'boolean', describe: 'Print one JSON object per line' })
     .conflicts('csv', 'json');
 }
+
+export const ZONE = text(
+  'Where hours and days begin, and how times without an offset are read: Europe/Paris, +05:30 or local',
+);

@@ -2,6 +2,8 @@ import { streamJs } from '../../compiler/emit-js/stream.ts';
 import * as support from '../../compiler/emit-js/support/index.ts';
 import type { Refusal, StreamProgram } from '../../compiler/ir/program.ts';
 import { CLOCK } from '../../compiler/rules/clock.ts';
+import { cyclesOf, dialName } from '../../compiler/rules/grid.ts';
+import { dialOf } from '../../compiler/values/zone.ts';
 import type { Store } from '../store/store.ts';
 import { AppendedTable } from './appended-table.ts';
 import type { CachedTable } from './cached-table.ts';
@@ -50,9 +52,11 @@ export class RunningStream {
     this.state = this.tables[this.tables.length - 1];
     this.ids = this.tables.find((table) => table instanceof IdTable);
     const { source, refusals } = streamJs(inOrder);
-    this.code = evaluate<Generated>(source, { ...support, tables: this.tables, keys: this.keys });
+    const { stream } = program;
+    const dials = Object.fromEntries(cyclesOf(stream).map((cycle) => [dialName(cycle), dialOf(stream.zone, cycle)]));
+    this.code = evaluate<Generated>(source, { ...support, ...dials, tables: this.tables, keys: this.keys });
     this.refusals = refusals;
-    this.width = 1 + program.stream.inputs.length;
+    this.width = 1 + stream.inputs.length;
   }
 
   get bytes(): number {

@@ -1,16 +1,19 @@
 // Times that are neither ISO 8601 nor epoch numbers. This module is loaded when the first such time appears.
-import { DateTime, type TokenParser } from 'luxon';
-import { toTime } from '../../compiler/values/time.ts';
+import { DateTime, FixedOffsetZone, type TokenParser } from 'luxon';
+import { fromLocal, toTime } from '../../compiler/values/time.ts';
+import { UTC, type Zone } from '../../compiler/values/zone.ts';
 import { UsageError } from '../errors.ts';
 
 export type Order = 'day' | 'month';
 
 const ENGLISH = { locale: 'en-US' };
-const OPTIONS = { ...ENGLISH, zone: 'utc' };
+/** A time is left in this copy of UTC unless it states a zone of its own. */
+const UNSTATED = Object.create(FixedOffsetZone.utcInstance) as FixedOffsetZone;
+const OPTIONS = { ...ENGLISH, zone: UNSTATED, setZone: true };
 
 /** The time of day, with what may follow it. It is read apart from the date, so that the forms do not multiply. */
 const CLOCK =
-  /(?:,? at |[,:T ] ?)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?([ap]m)? ?(?:(?:GMT|UTC)?([+-]\d\d(?::?\d\d)?)|Z|UTC|GMT)?( \d{4})?$/i;
+  /(?:,? at |[,:T ] ?)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)? ?([ap]m)? ?(?:(?:GMT|UTC)?([+-]\d\d(?::?\d\d)?)|(Z|UTC|GMT))?( \d{4})?$/i;
 
 /** Dates, after their separators have become spaces. */
 const NAMED_DATES = ['MMM', 'MMMM'].flatMap((month) => [`d ${month} yyyy`, `${month} d yyyy`, `d ${month} yy`]);
@@ -68,26 +71,34 @@ export class Forms {
   private readonly tokens: string | null;
   private lastDate: { readonly key: string; readonly iso: string | undefined } | undefined;
 
-  constructor(format: string | null) {
+  constructor(
+    format: string | null,
+    private readonly zone = UTC,
+  ) {
     this.tokens = format === null ? null : toTokens(format);
   }
 
   /** Microseconds, or undefined. */
   read(text: string, order: Order): number | undefined {
     const tidy = text.replace(/\s+/g, ' ');
-    if (this.tokens !== null) return readStated(tidy, this.tokens.replace(/\s+/g, ' '));
-    return this.readKnown(tidy.replace(/^\[(.*)\]$/, '$1').replace(ZONE_NAME, ''), order) ?? readStandard(tidy);
+    if (this.tokens !== null) return readStated(tidy, this.tokens.replace(/\s+/g, ' '), this.zone);
+    return (
+      this.readKnown(tidy.replace(/^\[(.*)\]$/, '$1').replace(ZONE_NAME, ''), order) ?? readStandard(tidy, this.zone)
+    );
   }
 
   private readKnown(text: string, order: Order): number | undefined {
     const clock = CLOCK.exec(text);
-    const [, hour = '0', minute = '00', second = '00', fraction = '', half, offset = '', year = ''] = clock ?? [];
+    const [, hour = '0', minute = '00', second = '00', fraction = '', half, offset = '', utc, year = ''] = clock ?? [];
     if (half && Number(hour) > 12) return undefined;
     const hours = half ? (Number(hour) % 12) + (/p/i.test(half) ? 12 : 0) : Number(hour);
     const timeOn = (date: string): number | undefined => {
       const iso = this.isoDate(date, order);
       return iso
-        ? toTime(`${iso}T${String(hours).padStart(2, '0')}:${minute}:${second}${fraction}${offset}`)
+        ? toTime(
+            `${iso}T${String(hours).padStart(2, '0')}:${minute}:${second}${fraction}${utc ? 'Z' : offset}`,
+            this.zone,
+          )
         : undefined;
     };
     const date = (text.slice(0, clock?.index) + year)
@@ -109,18 +120,25 @@ export class Forms {
 }
 
 /** Luxon keeps milliseconds, so the next three digits are added here. */
-function toMicros(parsed: DateTime | undefined, text: string): number | undefined {
+function toMicros(parsed: DateTime | undefined, text: string, zone: Zone): number | undefined {
   const time = parsed?.isValid ? toTime(parsed.toJSDate()) : undefined;
   const finer = /\d\d:?\d\d[.,]\d{3}(\d{1,3})/.exec(text)?.[1] ?? '';
-  return time === undefined ? undefined : time + Number(finer.padEnd(3, '0'));
+  if (time === undefined) return undefined;
+  return (parsed?.zone === UNSTATED ? fromLocal(time, zone) : time) + Number(finer.padEnd(3, '0'));
 }
 
-function readStated(text: string, tokens: string): number | undefined {
-  if (/[yk]|D|f|F/.test(tokens.replace(/'[^']*'/g, ''))) return toMicros(parse(text, tokens), text);
-  return inLatestYear((year) => toMicros(parse(`${year} ${text}`, `yyyy ${tokens}`), text));
+function readStated(text: string, tokens: string, stated: Zone): number | undefined {
+  // A format such as %Y-%m-%dT%H:%M:%SZ has its zone as plain text.
+  const zone = /(?:Z|UTC|GMT)'$/.test(tokens) ? UTC : stated;
+  if (/[yk]|D|f|F/.test(tokens.replace(/'[^']*'/g, ''))) return toMicros(parse(text, tokens), text, zone);
+  return inLatestYear((year) => toMicros(parse(`${year} ${text}`, `yyyy ${tokens}`), text, zone));
 }
 
 /** RFC 2822 with its named zones and comments, and the ISO form without separators. */
-function readStandard(text: string): number | undefined {
-  return toMicros(/^\d{8}T/.test(text) ? DateTime.fromISO(text, OPTIONS) : DateTime.fromRFC2822(text, OPTIONS), text);
+function readStandard(text: string, zone: Zone): number | undefined {
+  return toMicros(
+    /^\d{8}T/.test(text) ? DateTime.fromISO(text, OPTIONS) : DateTime.fromRFC2822(text, OPTIONS),
+    text,
+    zone,
+  );
 }

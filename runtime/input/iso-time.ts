@@ -1,4 +1,5 @@
 import { MICROS, toTime } from '../../compiler/values/time.ts';
+import { type Dial, dialOf, isUtc, type Zone } from '../../compiler/values/zone.ts';
 import { Byte, decode } from './bytes.ts';
 import { digitsIn, valueOfDigits } from './digits.ts';
 
@@ -20,6 +21,11 @@ export class IsoScanner {
   private readonly midnights = new Map<number, number>();
   private lastDate = -1;
   private lastMidnight = NaN;
+  private readonly local: Dial | undefined;
+
+  constructor(zone: Zone) {
+    this.local = isUtc(zone) ? undefined : dialOf(zone);
+  }
 
   /** Returns where the time ends, or -1 for anything but `YYYY-MM-DD[T ]hh:mm:ss[.f][Z|±hh:mm]`. */
   scan(bytes: Uint8Array, view: DataView, from: number): number {
@@ -42,7 +48,9 @@ export class IsoScanner {
     this.time[0] = minute[2] + micros;
     const zone = bytes[at];
     if (zone === Byte.UpperZ) return at + 1;
-    return zone === Byte.Plus || zone === Byte.Minus ? this.applyOffset(bytes, at) : at;
+    if (zone === Byte.Plus || zone === Byte.Minus) return this.applyOffset(bytes, at);
+    if (this.local) this.time[0] -= this.local.offsetFor(minute[2] / MICROS + second) * MICROS;
+    return at;
   }
 
   /** Called often, this keeps V8 from optimising the change of minute away, and compiling again when it comes. */

@@ -1,4 +1,5 @@
 import type { FieldType, InputField, Policy, Stream } from '../../compiler/policy.ts';
+import { UTC, type Zone } from '../../compiler/values/zone.ts';
 import { suggest } from '../../grammar/diagnostics.ts';
 import type { Path } from '../../grammar/syntax.ts';
 import { encodeCell, UNUSABLE } from '../engine/events.ts';
@@ -31,6 +32,8 @@ export interface TimeSource {
   /** Null leaves the reader to find the time. */
   readonly path: Path | null;
   readonly format: string | null;
+  /** For times without an offset. */
+  readonly zone: Zone;
   /** Where a user would state the format. */
   readonly formatIn: 'policy' | 'option';
   /** A well-formed time past the last year is read as the last moment, for a guard against bad clocks to deal with. */
@@ -65,6 +68,7 @@ export interface FieldOptions extends Pick<ReadOptions, 'format' | 'columns' | '
   readonly timeOptional?: boolean;
   /** As after `format` in a policy. Messages call it --time-format. */
   readonly timeFormat?: string;
+  readonly zone?: Zone;
 }
 
 export type Wanted = Omit<InputField, 'span'>;
@@ -83,6 +87,10 @@ export const isWholeRecord = ({ path }: Wanted): boolean => path.length === 0;
 
 export const hasOptionalTime = ({ time }: Target): boolean => time !== 'arrival' && time.optional;
 
+/** All times of one input are in one zone. */
+export const zoneOf = ({ targets }: ReadPlan): Zone =>
+  targets.flatMap(({ time }) => (time === 'arrival' ? [] : [time.zone]))[0] ?? UTC;
+
 export const cellsPerEvent = (target: Target): number => 1 + target.fields.length;
 
 export function planReading(policy: Policy, options: ReadOptions): ReadPlan {
@@ -97,6 +105,7 @@ export function planReading(policy: Policy, options: ReadOptions): ReadPlan {
         path: null,
         format: null,
         ...stream.time,
+        zone: policy.zone,
         formatIn: 'policy',
         saturates: false,
         optional: false,
@@ -114,6 +123,7 @@ export function planFields(inputs: readonly Wanted[], options: FieldOptions = {}
   const time = timeOf(options.time, {
     path: null,
     format: options.timeFormat ?? null,
+    zone: options.zone ?? UTC,
     formatIn: 'option',
     saturates: true,
     optional: options.timeOptional ?? false,

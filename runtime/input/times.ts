@@ -1,5 +1,6 @@
 import { parseNumber } from '../../compiler/values/number.ts';
 import { LATEST_TIME, TIME_FORMS, toTime } from '../../compiler/values/time.ts';
+import { UTC, type Zone } from '../../compiler/values/zone.ts';
 import { MISSING } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
 import type * as Calendar from './calendar.ts';
@@ -84,9 +85,11 @@ export class TimeReader {
   /** What comes before a format where the user states one. */
   private readonly stating: string;
   private readonly saturates: boolean;
+  private readonly zone: Zone;
 
-  constructor(format: string | null, { formatIn, optional, saturates = false }: Partial<TimeSource> = {}) {
+  constructor(format: string | null, { formatIn, optional, saturates = false, zone = UTC }: Partial<TimeSource> = {}) {
     this.saturates = saturates && (format ?? EPOCH_FORMAT) === EPOCH_FORMAT;
+    this.zone = zone;
     this.stating = formatIn === 'option' ? '--time-format' : 'time from NAME format';
     this.format = format === EPOCH_FORMAT ? null : format;
     this.wary = format === null && !optional;
@@ -146,9 +149,9 @@ export class TimeReader {
   }
 
   private readText(text: string): number | undefined {
-    const standard = this.format === null ? toTime(text) : undefined;
+    const standard = this.format === null ? toTime(text, this.zone) : undefined;
     if (standard !== undefined || text.length > LONGEST_TIME || !/\d/.test(text)) return standard;
-    this.forms ??= new (calendar().Forms)(this.format);
+    this.forms ??= new (calendar().Forms)(this.format, this.zone);
     if (this.format !== null) return this.forms.read(text, 'day');
 
     const { order } = this;

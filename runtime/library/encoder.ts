@@ -19,13 +19,15 @@ function fieldGetter(name: string, path: Path): Getter {
 }
 
 /** `ts` takes what an INSERT takes. The field that `time from` names is in its `format`, if it has one. */
-function timeGetter({ time }: Stream): (event: object) => number {
+function timeGetter({ time, zone }: Stream): (event: object) => number {
   const get = fieldGetter('ts', time?.path ?? ['ts']);
-  const formatted = time?.format ? { get: getter(time.path), reader: new TimeReader(time.format) } : undefined;
+  const formatted = time?.format
+    ? { get: getter(time.path), reader: new TimeReader(time.format, { zone }) }
+    : undefined;
   return (event) => {
     const value = get(event);
     if (value === undefined || value === null) return arrivalTime();
-    if (!formatted || value !== formatted.get(event)) return toTime(value) ?? UNUSABLE;
+    if (!formatted || value !== formatted.get(event)) return toTime(value, zone) ?? UNUSABLE;
     try {
       return formatted.reader.read(value);
     } catch (error) {

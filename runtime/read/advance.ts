@@ -21,7 +21,7 @@ export function readClock(store: Store, stream: string): number | undefined {
 
 /** Moves one stream's clock, or every stream's, to `time` (any form of time, or 'now'): all of them or none. */
 export function advance(store: Store, compiled: Compiled, time: unknown, stream?: string): Advanced[] {
-  const target = toTime(time === 'now' ? new Date() : time);
+  const target = toTime(time === 'now' ? new Date() : time, compiled.policy.zone);
   if (target === undefined) throw new UsageError(`"${String(time)}" is not a time; give ${TIME_FORMS}, or "now"`);
   const chosen = stream === undefined ? compiled.policy.streams : [findStream(compiled.policy, stream)];
 

@@ -1,6 +1,7 @@
 import { FORMAT } from '../../compiler/emit-sql/catalog.ts';
 import { VIEW_MARK } from '../../compiler/emit-sql/objects.ts';
 import { compile, type Compiled } from '../../compiler/index.ts';
+import { isUtc, LOCAL, UTC, type Zone, ZONE_TABLE } from '../../compiler/values/zone.ts';
 import { Failure, UsageError } from '../errors.ts';
 import type { Store } from './store.ts';
 
@@ -18,7 +19,17 @@ function readCatalog(store: Store): { text: string; fingerprint: string } | unde
   return { text, fingerprint };
 }
 
-const compileStored = (store: Store, text: string): Compiled => compile(text, { file: `the policy in ${store.path}` });
+/** The triggers go by the file's own table, so the Engine must, whatever this runtime knows of the zone. */
+function readZone(store: Store, name: string): Zone {
+  if (!store.prepare('SELECT 1 FROM sqlite_master WHERE name = ?').row([ZONE_TABLE])) return UTC;
+  const rows = [
+    ...store.prepare(`SELECT since, shift FROM ${ZONE_TABLE} WHERE cycle = ${LOCAL} ORDER BY since`).rows(),
+  ];
+  return { name, since: rows.map(([since]) => Number(since)), offsets: rows.map(([, shift]) => Number(shift)) };
+}
+
+const compileStored = (store: Store, text: string): Compiled =>
+  compile(text, { file: `the policy in ${store.path}`, storedZone: (name) => readZone(store, name) });
 
 export function storedPolicy(store: Store): Compiled {
   const catalog = readCatalog(store);
@@ -57,5 +68,8 @@ export function ensureSchema(store: Store, wanted?: Compiled): Compiled {
       `${store.path}: the file has a different policy, so nothing was changed; leave the policy out to use the file's own, migrate it, or use a new file`,
     );
   }
-  return wanted;
+  const { zone, text } = wanted.policy;
+  return isUtc(zone) || JSON.stringify(readZone(store, zone.name)) === JSON.stringify(zone)
+    ? wanted
+    : compileStored(store, text);
 }

@@ -29,10 +29,10 @@ export class WindowQuery implements RunningQuery {
   isHeld = false;
   private readonly aggregation: Aggregation;
   private readonly clock: Clock;
-  private readonly length: number;
-  /** The watermark that windows were last closed at, and the start of the first that it left open. */
+  /** The watermark that windows were last closed at, and the place and end of the first that it left open. */
   private closedAt = -Infinity;
   private openFrom = -Infinity;
+  private openUntil = -Infinity;
   private clamped = 0;
   private untimed = 0;
   /** They wait for the spill's next commit. */
@@ -41,8 +41,7 @@ export class WindowQuery implements RunningQuery {
   constructor(private readonly setting: WindowSetting) {
     const { aggregation, hops, lateness, idle, spill } = setting;
     this.aggregation = aggregation;
-    this.length = hops ? hops.length * MICROS : Infinity;
-    this.clock = new Clock(this.length, lateness, idle);
+    this.clock = new Clock(hops ? hops.length * MICROS : Infinity, lateness, idle);
     if (!spill?.saved) return;
     this.clock.state = spill.saved.clock;
     aggregation.tally.held = [...spill.saved.held];
@@ -120,7 +119,7 @@ export class WindowQuery implements RunningQuery {
   private follow(events: Events, from: number, to: number, now: number): void {
     const { mayClose, clock } = this;
     for (let row = from; row < to;) {
-      const due = mayClose ? this.openFrom + this.length : Infinity;
+      const due = mayClose ? this.openUntil : Infinity;
       const next =
         this.setting.lateness === Infinity ? to : clock.follow(events.cells, this.setting.width, row, to, now, due);
       this.add(events, row, next);
@@ -160,7 +159,8 @@ export class WindowQuery implements RunningQuery {
       }
     }
     // What only the end has closed stays open for a later run, whose input may go on.
-    if (cause !== 'end') [this.closedAt, this.openFrom] = [watermark, this.aggregation.openFrom];
+    if (cause === 'end') return;
+    [this.closedAt, this.openFrom, this.openUntil] = [watermark, this.aggregation.openFrom, this.aggregation.openUntil];
   }
 }
 

@@ -18,7 +18,7 @@ export class Answer {
   private hasTrimmed = false;
 
   constructor(
-    private readonly query: Query,
+    readonly query: Query,
     private readonly settings: Settings,
     private readonly spill: Spill | undefined,
   ) {
@@ -83,10 +83,10 @@ export class Answer {
   }
 
   private *rowsOf(windows: readonly ClosedWindow[]): Generator<Row> {
-    for (const { start, rows } of windows) {
+    for (const { start, zone, rows } of windows) {
       if (!this.pipeline.needsTime) yield* rows;
       else {
-        const shown = isoTime(start);
+        const shown = isoTime(start, zone);
         for (const row of rows) yield [shown, ...row];
       }
     }

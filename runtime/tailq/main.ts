@@ -1,6 +1,6 @@
 // This holds only the flags and the help, so that the parsing thread starts before the rest is loaded.
 import type { Argv } from 'yargs';
-import { text, withFormats } from '../cli/options.ts';
+import { text, withFormats, ZONE } from '../cli/options.ts';
 import { runProgram } from '../cli/program.ts';
 import { startFeed } from '../load/feed.ts';
 import { readSettings, type Arguments } from './settings.ts';
@@ -39,6 +39,7 @@ const withFlags = (parser: Argv): Argv =>
     .option('encoding', text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252'))
     .option('time', text('The field with the time, or "arrival" for the wall clock'))
     .option('time-format', text('How times are written, such as "dd/MM/yyyy HH:mm"'))
+    .option('zone', ZONE)
     .option(
       'lateness',
       text(
@@ -55,7 +56,7 @@ const withFlags = (parser: Argv): Argv =>
     .conflicts('top', 'max-groups')
     .group(['csv', 'json', 'live', 'schema', 'spill', 'name'], 'Output:')
     .group(['follow', 'format', 'columns', 'encoding'], 'Input:')
-    .group(['time', 'time-format', 'lateness', 'idle'], 'Time:')
+    .group(['time', 'time-format', 'zone', 'lateness', 'idle'], 'Time:')
     .group(['max-groups', 'top', 'ring'], 'Memory:');
 
 runProgram('tailq', [], (parser, usage) =>

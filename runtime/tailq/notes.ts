@@ -53,7 +53,7 @@ export function describeCoverage({ events, missing, first, last }: Coverage): st
   return `covers ${counted(events, 'event')} (${span}) and lacks ${lack}`;
 }
 
-const placeOf = ({ start }: ClosedWindow): string => (Number.isFinite(start) ? `${isoTime(start)}: ` : '');
+const placeOf = ({ start, zone }: ClosedWindow): string => (Number.isFinite(start) ? `${isoTime(start, zone)}: ` : '');
 
 function describeFolded(window: ClosedWindow): string {
   const { keys, isEstimate, events } = window.folded!;
@@ -89,7 +89,7 @@ export function describeWindows(windows: readonly ClosedWindow[]): string[] {
   const idle = windows.filter(({ cause }) => cause === 'idle');
   const partial = windows.filter((window) => window.partial);
   const until = (some: ClosedWindow[]): string =>
-    some.length === 1 ? placeOf(some[0]) : `${isoTime(some[0].start)} to ${placeOf(some.at(-1)!)}`;
+    some.length === 1 ? placeOf(some[0]) : `${isoTime(some[0].start, some[0].zone)} to ${placeOf(some.at(-1)!)}`;
   return [
     ...(idle.length > 0 ? [`${until(idle)}closed by the wall clock while the input was idle`] : []),
     ...(partial.length > 0 ? [`${until(partial)}partial, since events were lost when an earlier run ended`] : []),

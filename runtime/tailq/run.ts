@@ -5,13 +5,14 @@ import { UsageError } from '../errors.ts';
 import { checkEncoding } from '../input/decode.ts';
 import type { Feed } from '../load/feed.ts';
 import type { Spill } from '../stream/spill/spill.ts';
+import { parseZone } from '../zone.ts';
 import { Answer } from './answer.ts';
 import { Session } from './session.ts';
 import type { Settings } from './settings.ts';
 import type { Sink } from './sources.ts';
 
 export async function run(settings: Settings, feed: Feed): Promise<void> {
-  const query = settings.sql === undefined ? undefined : compiled(settings.sql);
+  const query = settings.sql === undefined ? undefined : compiled(settings.sql, settings.zone);
   if (query) checkFit(query, settings);
   if (settings.encoding !== undefined) await checkEncoding(settings.encoding);
   const start = (spill?: Spill, recognise?: Sink['recognise']): Promise<void> => {
@@ -44,10 +45,10 @@ export async function run(settings: Settings, feed: Feed): Promise<void> {
 const FROM_A_FILE = /'[^']*'|\bfrom\s+['"`]?([^\s'"`]+\.(?:jsonl?|ndjson|[ct]sv|log|gz))\b/gi;
 
 /** Other dialects name a file in FROM. Here that would be a syntax error, or only a name for stdin. */
-function compiled(sql: string): Query {
+function compiled(sql: string, zone: string | undefined): Query {
   const file = [...sql.matchAll(FROM_A_FILE)].find(([, name]) => name)?.[1];
   if (file) throw new UsageError(`files go after the query, not in FROM: tailq "SELECT ... FROM stream ..." ${file}`);
-  return compileQuery(sql);
+  return compileQuery(sql, parseZone('--zone', zone));
 }
 
 /** A flag that the query would ignore is a misunderstanding. */

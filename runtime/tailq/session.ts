@@ -79,7 +79,14 @@ export class Session {
   private plan(): ReadPlan {
     const { settings, answer, schema } = this;
     const { format, columns, time, 'time-format': timeFormat } = settings;
-    const options = { format, columns, time, timeFormat, timeOptional: !answer?.pipeline.needsTime };
+    const options = {
+      format,
+      columns,
+      time,
+      timeFormat,
+      zone: answer?.query.zone,
+      timeOptional: !answer?.pipeline.needsTime,
+    };
     const plans = [
       ...(answer ? [planFields(answer.pipeline.inputs, options)] : []),
       ...(schema ? [planFields([WHOLE_RECORD], { format, columns, time: 'arrival' })] : []),

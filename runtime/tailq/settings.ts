@@ -16,6 +16,7 @@ interface Flags extends FormatArguments {
   readonly encoding?: string;
   readonly time?: string;
   readonly 'time-format'?: string;
+  readonly zone?: string;
 }
 
 type Typed = Readonly<Partial<Record<'columns' | 'lateness' | 'idle' | 'max-groups' | 'top' | 'ring', string>>>;
@@ -40,7 +41,7 @@ export interface Settings extends Flags {
 }
 
 const STARTS_AS_SQL = /^\s*(select\b|with\s|--|\/\*)/i;
-const NEED_A_QUERY = ['spill', 'top', 'max-groups', 'ring', 'lateness', 'idle'] as const;
+const NEED_A_QUERY = ['spill', 'top', 'max-groups', 'ring', 'lateness', 'idle', 'zone'] as const;
 
 const isSql = (word: string): boolean => STARTS_AS_SQL.test(word) && !existsSync(word);
 

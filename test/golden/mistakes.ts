@@ -32,7 +32,12 @@ export const MISTAKES: Record<string, Record<string, string>> = {
     'an SQL comment after an expression': derive('price * size -- in dollars'),
     'two streams of one name': stream('value price') + stream('value size'),
     'a reserved name': 'stream sqlite_stats { value v }',
-    'a zone': `zone "Europe/Paris"\n${stream('value price')}`,
+    'a misspelt zone': `zone "Europe/Pariss"\n${stream('value price')}`,
+    'a city for a zone': `zone "new york"\n${stream('value price')}`,
+    'an abbreviation for a zone': `zone "BST"\n${stream('value price')}`,
+    'a zone without quotes': `zone Europe/Paris\n${stream('value price')}`,
+    'a zone inside a stream': stream('zone "Europe/Paris"'),
+    'two zones': `zone "Europe/Paris"\nzone "UTC"\n${stream('value price')}`,
   },
   fields: {
     'a misspelt line': stream('vlaue price'),

@@ -3,17 +3,12 @@ import { TEXT_MODULUS, TEXT_MULTIPLIER } from '../../ir/hash.ts';
 import { type Integer, toInteger, toReal } from '../../values/number.ts';
 import { truncate, type Wide } from './integers.ts';
 
+export { monthPlace, monthStart } from '../../values/ruler.ts';
 export { mixKey } from '../contract.ts';
 export * from './any.ts';
 export * from './bits.ts';
 export * from './integers.ts';
 export * as text from './text.ts';
-
-/** The start of the month or year around an epoch second. */
-export function calendarStart(second: number, unit: 'month' | 'year'): number {
-  const date = new Date(second * 1000);
-  return Date.UTC(date.getUTCFullYear(), unit === 'month' ? date.getUTCMonth() : 0) / 1000;
-}
 
 /** By code point, as SQLite orders UTF-8; `<` would go by UTF-16 unit. */
 export function compareText(a: string | null, b: string | null): number {

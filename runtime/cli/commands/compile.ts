@@ -1,9 +1,11 @@
 import type { CommandModule } from 'yargs';
+import { ZONE } from '../options.ts';
 
 export interface CompileArguments {
   readonly policy?: string;
   readonly sql?: string;
   readonly name?: string;
+  readonly zone?: string;
   readonly distill?: boolean;
 }
 
@@ -19,6 +21,7 @@ export const compile: CommandModule<object, CompileArguments> = {
         requiresArg: true,
         describe: 'With --sql, the name of its view; the default is "answer"',
       })
+      .option('zone', ZONE)
       .option('distill', { type: 'boolean', describe: 'Print only the statements that remove expired rows' })
       .example('$0 compile app.precompute > schema.sql', 'Save the schema')
       .example('$0 compile --sql "SELECT count(*) AS n FROM hits WINDOW 5m"', 'Keep one query current')

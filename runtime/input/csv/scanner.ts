@@ -8,6 +8,7 @@ import { MAX_DECIMALS, POWERS_OF_TEN } from '../digits.ts';
 import { MAX_RECORD_BYTES } from '../faults.ts';
 import type { Reading } from '../format.ts';
 import { IsoScanner } from '../iso-time.ts';
+import { zoneOf } from '../plan.ts';
 import { scanInRuns, type ScanRecords } from '../runs.ts';
 import { needsDate, type Use } from './columns.ts';
 import type { Guess } from './inferred.ts';
@@ -77,7 +78,7 @@ export function generateScanner(reading: Reading, layout: Layout, notation: Nota
       stop[0] = start;
       return row;
     };`;
-  const iso = new IsoScanner();
+  const iso = new IsoScanner(zoneOf(reading.plan));
   const stop = new Int32Array(1);
   const bindings = { stop, texts: builder.texts, iso, isoTime: iso.time, powersOfTen: POWERS_OF_TEN, ...fallback };
   const scanRecords = evaluate<ScanRecords>(source, {

@@ -8,7 +8,7 @@ import { Byte } from '../bytes.ts';
 import type { Reading } from '../format.ts';
 import { IsoScanner } from '../iso-time.ts';
 import { flatName } from '../paths.ts';
-import { isWholeRecord, type PlannedField } from '../plan.ts';
+import { isWholeRecord, type PlannedField, zoneOf } from '../plan.ts';
 import { scanInRuns, type ScanRecords } from '../runs.ts';
 import { RECENT_BITS } from '../texts.ts';
 import { arrivalTime, EPOCH_FORMAT } from '../times.ts';
@@ -81,7 +81,7 @@ export function generateScanner(reading: Reading, expectation: Expectation, fall
       return row;
     };`;
   const { starts, ends, numbers } = walker;
-  const iso = new IsoScanner();
+  const iso = new IsoScanner(zoneOf(reading.plan));
   const stop = new Int32Array(1);
   const surprises = new Float64Array(1);
   const scanRecords = evaluate<ScanRecords>(source, {

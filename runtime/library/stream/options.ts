@@ -7,6 +7,8 @@ import type { PipelineOptions } from '../../stream/pipeline.ts';
 export interface StreamOptions {
   /** The path of an event's time, or `'arrival'`. The default is the first of ts, time, timestamp and @timestamp. */
   readonly time?: string;
+  /** Where hours, days and months begin, and how times without an offset are read. The default is UTC. */
+  readonly zone?: string;
   /** How long a window waits for events after its end. The default is 10s. */
   readonly lateness?: string | number;
   /** After so long without events, the time that passes closes windows. The default is 30s. */
@@ -25,7 +27,7 @@ export interface StreamOptions {
   readonly now?: () => number;
 }
 
-const NAMES = ['time', 'lateness', 'idle', 'ringEvents', 'ring', 'maxGroups', 'top', 'spill', 'now'];
+const NAMES = ['time', 'zone', 'lateness', 'idle', 'ringEvents', 'ring', 'maxGroups', 'top', 'spill', 'now'];
 
 function checkCount(name: string, count: number | undefined): void {
   if (count !== undefined && !(Number.isSafeInteger(count) && count > 0))

@@ -40,8 +40,8 @@ function plain(value: Value): StreamValue {
   return value instanceof JsonText ? (parseJson(value.text) as StreamValue) : String(value);
 }
 
-export function rowsOf<Row>({ start, columns, rows, partial }: ClosedWindow): Row[] {
-  const before = Number.isFinite(start) ? [['window_start', isoTime(start)]] : [];
+export function rowsOf<Row>({ start, zone, columns, rows, partial }: ClosedWindow): Row[] {
+  const before = Number.isFinite(start) ? [['window_start', isoTime(start, zone)]] : [];
   const after = partial ? [['partial', true]] : [];
   return rows.map(
     (row) =>

@@ -1,5 +1,6 @@
 import { compileQuery } from '../../../compiler/index.ts';
 import type { Query } from '../../../compiler/query.ts';
+import type { Zone } from '../../../compiler/values/zone.ts';
 import { UsageError } from '../../errors.ts';
 import { excerpt } from '../../input/faults.ts';
 import { isoTime } from '../../read/iso-time.ts';
@@ -10,6 +11,7 @@ import { DEFAULT_RING, type Ring } from '../../stream/ring.ts';
 import { hopsOf } from '../../stream/running.ts';
 import { openSpill } from '../../stream/spill/open.ts';
 import { DEFAULT_NAME, Spill } from '../../stream/spill/spill.ts';
+import { parseZone } from '../../zone.ts';
 import { Answers } from './answers.ts';
 import { ContinuousQuery } from './continuous.ts';
 import { parseLine } from './json.ts';
@@ -50,6 +52,7 @@ const USUAL_NAME = new RegExp(`^${DEFAULT_NAME}(_\\d+)?$`);
 /** Events in, windows out. It keeps aggregates for continuous queries, and the newest events for others. */
 export class Stream {
   private readonly settings: PipelineOptions;
+  private readonly zone: Zone;
   private readonly times: EventTimes;
   private readonly ring: Ring<Tape>;
   private readonly recorder = new Recorder();
@@ -68,7 +71,8 @@ export class Stream {
 
   constructor(private readonly options: StreamOptions = {}) {
     this.settings = pipelineOptions(options);
-    this.times = new EventTimes(options.time, options.now ?? (() => Date.now()));
+    this.zone = parseZone('zone', options.zone);
+    this.times = new EventTimes(options.time, options.now ?? (() => Date.now()), this.zone);
     this.ring = tapeRing(this.settings.ring ?? DEFAULT_RING);
     this.store = options.spill === undefined ? undefined : openSpill(options.spill);
   }
@@ -101,7 +105,7 @@ export class Stream {
   /** Starts a query with a WINDOW on the events from now on. A mistake in it throws a `PolicyError`. */
   continuous<Row = StreamRow>(sql: string, { name }: ContinuousOptions = {}): ContinuousQuery<Row> {
     if (this.hasEnded) throw this.failure ?? new UsageError('the stream has ended');
-    const query = compiled(sql);
+    const query = compiled(sql, this.zone);
     if (query.window === null) {
       throw new UsageError(
         'a continuous query needs a WINDOW, such as WINDOW 5m or WINDOW ALL; to ask about the newest events, use query',
@@ -121,7 +125,7 @@ export class Stream {
 
   /** Answers from the events in the ring. With a WINDOW, it gives the rows of every window, and nothing is late. */
   query<Row = StreamRow>(sql: string): QueryResult<Row> {
-    const query = compiled(sql);
+    const query = compiled(sql, this.zone);
     const rows: Row[] = [];
     const answers = new Answers(query);
     const onWindow = (window: ClosedWindow): void => {
@@ -225,7 +229,7 @@ export class Stream {
   }
 }
 
-function compiled(sql: string): Query {
+function compiled(sql: string, zone: Zone): Query {
   if (typeof sql !== 'string') throw new UsageError('a query must be text');
-  return compileQuery(sql);
+  return compileQuery(sql, zone);
 }

@@ -1,4 +1,5 @@
 import { MICROS, toTime } from '../../../compiler/values/time.ts';
+import { UTC } from '../../../compiler/values/zone.ts';
 import { MISSING } from '../../engine/events.ts';
 import { IsoScanner } from '../../input/iso-time.ts';
 import { getter, parsePath } from '../../input/paths.ts';
@@ -26,9 +27,9 @@ function usualTime(event: object): unknown {
 
 /** Finds the times of one stream's events. */
 export class EventTimes {
-  private readonly scanner = new IsoScanner();
+  private readonly scanner: IsoScanner;
   /** Holds the microseconds of the last event read, where a double needs no box. */
-  readonly time = this.scanner.time;
+  readonly time: Float64Array;
   private readonly bytes = new Uint8Array(SCANNED_BYTES);
   private readonly view = new DataView(this.bytes.buffer);
   private readonly get: (event: object) => unknown;
@@ -40,7 +41,10 @@ export class EventTimes {
   constructor(
     path: string | undefined,
     private readonly now: () => number,
+    private readonly zone = UTC,
   ) {
+    this.scanner = new IsoScanner(zone);
+    this.time = this.scanner.time;
     this.get = path === undefined ? usualTime : path === 'arrival' ? () => undefined : getter(parsePath(path));
     this.hasOwnTimes = path !== undefined && path !== 'arrival';
   }
@@ -54,7 +58,7 @@ export class EventTimes {
     }
     this.hasOwnTimes = true;
     if (typeof value !== 'string' || !(this.readInMinute(value) || this.scan(value)))
-      this.time[0] = toTime(value) ?? MISSING;
+      this.time[0] = toTime(value, this.zone) ?? MISSING;
     return false;
   }
 

@@ -31,18 +31,23 @@ export class Aggregation {
     };
   }
 
-  /** The start of the earliest window that has not closed. Events before it are late. */
+  /** The place of the earliest window that has not closed. Events before it are late. */
   get openFrom(): number {
     return this.panes.openFrom;
   }
 
+  /** When that window ends. */
+  get openUntil(): number {
+    return this.endTime(this.panes.openFrom);
+  }
+
   /** The start of the earliest open window that has events, or Infinity. */
   get nextStart(): number {
-    return this.panes.nextStart;
+    return this.panes.timeOf(this.panes.nextStart);
   }
 
   get nextEnd(): number {
-    return this.panes.endOf(this.panes.nextStart);
+    return this.endTime(this.panes.nextStart);
   }
 
   /** For the inputs that had text where a number was wanted. */
@@ -61,7 +66,7 @@ export class Aggregation {
   /** Closes the windows that end by the watermark, each as it is asked for. Only Infinity closes one over all time. */
   *close(watermark: number): Generator<WindowResult, void> {
     while (this.nextStart < Infinity && this.nextEnd <= watermark) {
-      const result = this.read(this.nextStart);
+      const result = this.read(this.panes.nextStart);
       this.closeThrough(result.end);
       yield result;
     }
@@ -74,8 +79,13 @@ export class Aggregation {
     return Number.isNaN(start) || this.panes.within(start).length === 0 ? null : this.read(start);
   }
 
-  private read(start: number): WindowResult {
-    return { start, end: this.panes.endOf(start), ...this.operation.read(start, this.tally) };
+  private endTime(place: number): number {
+    return this.panes.timeOf(this.panes.endOf(place));
+  }
+
+  private read(place: number): WindowResult {
+    const [start, end] = [this.panes.timeOf(place), this.endTime(place)];
+    return { start, end, place, zone: this.query.zone, ...this.operation.read(place, this.tally) };
   }
 
   private closeThrough(time: number): void {

@@ -6,7 +6,7 @@ import type { Tally, WindowResult } from './results.ts';
 export interface Operation {
   add(events: Events, from: number, to: number, tally: Tally): void;
   /** The window that has this start, so far. */
-  read(start: number, tally: Tally): Omit<WindowResult, 'start' | 'end'>;
+  read(start: number, tally: Tally): Omit<WindowResult, 'start' | 'end' | 'place' | 'zone'>;
   /** Forgets a pane that has closed. */
   release(pane: Pane): void;
 }

@@ -1,16 +1,20 @@
-// Which slices of time have events, and which windows are open. Times are microseconds.
+// Which slices of time have events, and which windows are open. Times are microseconds, and so are starts
+// and ends, but those are places on the query's `Ruler`.
 import type { Hops, Query } from '../../../compiler/query.ts';
+import { Ruler } from '../../../compiler/values/ruler.ts';
 import { MICROS } from '../../../compiler/values/time.ts';
 
 export interface Pane {
   readonly id: number;
   readonly start: number;
-  readonly end: number;
+  /** The times of its start and end. */
+  readonly from: number;
+  readonly until: number;
   /** In the order in which their groups came. */
   readonly rows: number[];
 }
 
-const NO_PANE: Pane = { id: 0, start: NaN, end: NaN, rows: [] };
+const NO_PANE: Pane = { id: 0, start: NaN, from: NaN, until: NaN, rows: [] };
 
 /** What both kinds of window offer. A window is known by its start. */
 export interface Panes {
@@ -26,6 +30,7 @@ export interface Panes {
   /** The start of the earliest open window that has events, or Infinity. */
   readonly nextStart: number;
   endOf(start: number): number;
+  timeOf(place: number): number;
   /** The earliest open window that holds the time, or else the newest pane. NaN if there is none. */
   windowAround(time?: number): number;
   /** Makes it if need be. */
@@ -46,7 +51,7 @@ class OnePane implements Panes {
   readonly length = Infinity;
   readonly paneLength = Infinity;
   openFrom = -Infinity;
-  private panes: Pane[] = [{ id: 0, start: -Infinity, end: Infinity, rows: [] }];
+  private panes: Pane[] = [{ id: 0, start: -Infinity, from: -Infinity, until: Infinity, rows: [] }];
 
   get nextStart(): number {
     return this.openFrom;
@@ -54,6 +59,10 @@ class OnePane implements Panes {
 
   endOf(): number {
     return Infinity;
+  }
+
+  timeOf(place: number): number {
+    return place;
   }
 
   windowAround(): number {
@@ -85,10 +94,13 @@ class TimedPanes implements Panes {
   readonly paneLength: number;
   onChange?: (pane: Pane) => void;
   openFrom = -Infinity;
-  /** The end of the last window that closed. Earlier events have missed a window. */
+  /** The time of `openFrom`. */
+  countsFrom = -Infinity;
+  /** The time at which the last window that closed ended. Earlier events have missed a window. */
   wholeFrom = -Infinity;
   /** Events may go to it without asking `at`. */
   recent = NO_PANE;
+  private readonly ruler: Ruler;
   private readonly step: number;
   private readonly origin: number;
   /** By their number since the origin. */
@@ -101,7 +113,9 @@ class TimedPanes implements Panes {
   private latest = -Infinity;
   private lastId = 0;
 
-  constructor({ length, step, pane, origin }: Hops) {
+  constructor(hops: Hops) {
+    const { length, step, pane, origin } = hops;
+    this.ruler = new Ruler(hops);
     this.length = length * MICROS;
     this.step = step * MICROS;
     this.paneLength = pane * MICROS;
@@ -109,13 +123,13 @@ class TimedPanes implements Panes {
     this.overlap = pane < length;
   }
 
-  /** The earliest window that ends after the time, open or not. */
-  private firstWindowOf(time: number): number {
-    return (Math.floor((time - this.origin - this.length) / this.step) + 1) * this.step + this.origin;
+  /** The earliest window that ends after the place, open or not. */
+  private firstWindowOf(place: number): number {
+    return (Math.floor((place - this.origin - this.length) / this.step) + 1) * this.step + this.origin;
   }
 
-  private numberOf(time: number): number {
-    return Math.floor((time - this.origin) / this.paneLength);
+  private numberOf(place: number): number {
+    return Math.floor((place - this.origin) / this.paneLength);
   }
 
   get nextStart(): number {
@@ -126,13 +140,18 @@ class TimedPanes implements Panes {
     return start + this.length;
   }
 
-  windowAround(time = this.latest): number {
-    const start = Math.max(this.openFrom, this.firstWindowOf(time));
-    return Number.isFinite(start) && start <= time ? start : NaN;
+  timeOf(place: number): number {
+    return this.ruler.timeOf(place);
+  }
+
+  windowAround(time?: number): number {
+    const place = time === undefined ? this.latest : this.ruler.placeOf(time);
+    const start = Math.max(this.openFrom, this.firstWindowOf(place));
+    return Number.isFinite(start) && start <= place ? start : NaN;
   }
 
   at(time: number): Pane {
-    const number = this.numberOf(time);
+    const number = this.numberOf(this.ruler.placeOf(time));
     this.recent = this.byNumber.get(number) ?? this.create(number);
     this.onChange?.(this.recent);
     return this.recent;
@@ -140,7 +159,8 @@ class TimedPanes implements Panes {
 
   private create(number: number): Pane {
     const start = number * this.paneLength + this.origin;
-    const pane = { id: (this.lastId = (this.lastId + 1) | 0), start, end: start + this.paneLength, rows: [] };
+    const [from, until] = [this.timeOf(start), this.timeOf(start + this.paneLength)];
+    const pane = { id: (this.lastId = (this.lastId + 1) | 0), start, from, until, rows: [] };
     this.byNumber.set(number, pane);
     (start > this.latest ? this.ordered : this.arrivals).push(pane);
     this.earliest = Math.min(this.earliest, start);
@@ -155,19 +175,20 @@ class TimedPanes implements Panes {
   within(start: number): Pane[] {
     this.settle();
     this.recent = NO_PANE;
-    return this.ordered.slice(this.placeOf(start), this.placeOf(start + this.length));
+    return this.ordered.slice(this.indexOf(start), this.indexOf(start + this.length));
   }
 
   closeThrough(time: number): Pane[] {
-    const openFrom = this.firstWindowOf(time);
+    const openFrom = this.firstWindowOf(this.ruler.placeOf(time));
     if (!(openFrom > this.openFrom)) return [];
     this.openFrom = openFrom;
-    this.wholeFrom = openFrom - this.step + this.length;
+    this.countsFrom = this.timeOf(openFrom);
+    this.wholeFrom = this.timeOf(openFrom - this.step + this.length);
     if (this.earliest >= openFrom) return [];
 
     this.settle();
     const { ordered } = this;
-    const done = ordered.slice(this.head, (this.head = this.placeOf(openFrom)));
+    const done = ordered.slice(this.head, (this.head = this.indexOf(openFrom)));
     for (const pane of done) this.byNumber.delete(this.numberOf(pane.start));
     ordered.fill(NO_PANE, this.head - done.length, this.head);
     this.recent = NO_PANE;
@@ -192,12 +213,12 @@ class TimedPanes implements Panes {
     }
   }
 
-  /** Of the first pane that starts at the time or later. */
-  private placeOf(time: number): number {
+  /** Of the first pane that starts at the place or later. */
+  private indexOf(place: number): number {
     let [low, high] = [this.head, this.ordered.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (this.ordered[middle].start < time) low = middle + 1;
+      if (this.ordered[middle].start < place) low = middle + 1;
       else high = middle;
     }
     return low;

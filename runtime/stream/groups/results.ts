@@ -1,5 +1,6 @@
 // What an aggregation gives. Times are microseconds since 1970.
 import type { InputField } from '../../../compiler/policy.ts';
+import type { Zone } from '../../../compiler/values/zone.ts';
 
 /** A boolean, an array or an object, which JSON output shows as it is. */
 export class JsonText {
@@ -35,6 +36,10 @@ export interface WindowResult {
   /** -Infinity and Infinity where the query has no windows in time. */
   readonly start: number;
   readonly end: number;
+  /** Its start on the query's `Ruler`. */
+  readonly place: number;
+  /** In which its times are shown. */
+  readonly zone: Zone;
   /** The select list, with `*` expanded. */
   readonly columns: readonly string[];
   /** In their final order. HAVING may leave none. */

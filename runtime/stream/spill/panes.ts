@@ -1,6 +1,7 @@
 // Which inputs have given events to the open panes. From this follow where a file must be read again, and which windows
-// lack events because an input cannot be. Times are in microseconds.
+// lack events because an input cannot be. Starts are places on the query's `Ruler`.
 import type { Hops } from '../../../compiler/query.ts';
+import { Ruler } from '../../../compiler/values/ruler.ts';
 import { MICROS } from '../../../compiler/values/time.ts';
 import type { Place } from '../../input/batch.ts';
 import type { Store } from '../../store/store.ts';
@@ -23,28 +24,21 @@ interface Share {
   events: number;
 }
 
-export interface Extent {
-  readonly start: number;
-  readonly end: number;
-}
-
 export class Panes {
   /** Whether a source has given to a pane for the first time since the last `write`. */
   hasNewShares = false;
   private readonly shares = new Map<number, Share[]>();
   private readonly changed = new Set<Share>();
-  private readonly length: number;
-  private readonly origin: number;
+  private readonly ruler: Ruler | null;
   private recounted: number[] = [];
   private openFrom = -Infinity;
 
   constructor(
     private readonly store: Store,
     private readonly query: number,
-    private readonly hops: Hops | null,
+    hops: Hops | null,
   ) {
-    this.length = hops ? hops.pane * MICROS : Infinity;
-    this.origin = hops ? hops.origin * MICROS : 0;
+    this.ruler = hops && new Ruler(hops);
     const saved = store.prepare(
       'SELECT start, source, events, position, line FROM _precomputing_panes WHERE query = ?',
     );
@@ -61,21 +55,24 @@ export class Panes {
 
   /** Events before `openFrom` are late, and count for nothing. */
   count(source: Source, cells: Float64Array, width: number, from: number, to: number, openFrom: number): void {
-    if (!this.hops) return void (this.share(source, 0, from).events += to - from);
-    const { length, origin } = this;
+    const { ruler } = this;
+    if (!ruler) return void (this.share(source, 0, from).events += to - from);
     for (let row = from; row < to;) {
       const first = row;
-      const start = Math.floor((cells[row++ * width] - origin) / length) * length + origin;
-      while (row < to && cells[row * width] >= start && cells[row * width] < start + length) row++;
+      const start = ruler.paneOf(cells[row++ * width]);
+      const [earliest, end] = [ruler.timeOf(start), ruler.timeOf(start + ruler.hops.pane * MICROS)];
+      while (row < to && cells[row * width] >= earliest && cells[row * width] < end) row++;
       if (start >= openFrom) this.share(source, start, first).events += row - first;
     }
   }
 
   /** How many events of a window this run has read, and how many it lacks. */
-  eventsIn({ start, end }: Extent): { read: number; lost: number } {
+  eventsIn(start: number): { read: number; lost: number } {
     const events = { read: 0, lost: 0 };
-    for (let pane = this.hops ? start : 0; pane < end; pane += this.length) {
-      for (const share of this.shares.get(pane) ?? []) events[share.isLost ? 'lost' : 'read'] += share.events;
+    const { length = 1, pane = 1 } = this.ruler?.hops ?? {};
+    for (let offset = 0; offset < length; offset += pane) {
+      for (const share of this.shares.get(this.ruler ? start + offset * MICROS : 0) ?? [])
+        events[share.isLost ? 'lost' : 'read'] += share.events;
     }
     return events;
   }

@@ -1,13 +1,16 @@
 import type { Query } from '../../../compiler/query.ts';
+import { Ruler } from '../../../compiler/values/ruler.ts';
 import { MICROS } from '../../../compiler/values/time.ts';
+import { isUtc } from '../../../compiler/values/zone.ts';
 import { Failure } from '../../errors.ts';
 import type { Place } from '../../input/batch.ts';
+import { isoTime } from '../../read/iso-time.ts';
 import type { SqlValue, Statement, Store } from '../../store/store.ts';
 import type { ClockState } from '../clock.ts';
 import type { Value, WindowResult } from '../groups/results.ts';
 import { hopsOf } from '../running.ts';
 import type { FileState, SpillFile } from './files.ts';
-import { Panes, type Extent, type Source } from './panes.ts';
+import { Panes, type Source } from './panes.ts';
 import { checkSpillable, inTransaction, register, rowsTable } from './tables.ts';
 
 export const DEFAULT_NAME = 'answer';
@@ -73,7 +76,8 @@ export class Spill {
     { name = DEFAULT_NAME, time, top, maxGroups }: SpillOptions = {},
   ) {
     checkSpillable(name, query);
-    const { id, state } = register(store, name, query, JSON.stringify({ time, top, maxGroups }));
+    const zone = isUtc(query.zone) ? undefined : query.zone.name;
+    const { id, state } = register(store, name, query, JSON.stringify({ time, top, maxGroups, zone }));
     const saved = state === null ? undefined : (JSON.parse(state) as State);
     this.id = id;
     this.name = name;
@@ -108,12 +112,12 @@ export class Spill {
     this.panes.count(this.source, cells, width, from, to, openFrom);
   }
 
-  lacksEvents(window: Extent): boolean {
-    return this.isRebuilding || this.panes.eventsIn(window).lost > 0;
+  lacksEvents(window: WindowResult): boolean {
+    return this.isRebuilding || this.panes.eventsIn(window.place).lost > 0;
   }
 
   add(window: WindowResult): void {
-    this.waiting.push({ window, ...this.panes.eventsIn(window) });
+    this.waiting.push({ window, ...this.panes.eventsIn(window.place) });
   }
 
   /** Until the open windows are rebuilt, the file knows more than this run does, and is left alone. */
@@ -137,9 +141,13 @@ export class Spill {
   }
 
   /** A window that the end of a run closed can close again. If neither run had all of it, the one that had more wins. */
-  private writeWindow({ start, rows, folded, trimmed }: WindowResult, read: number, lost: number): void {
+  private writeWindow(
+    { start, end, place, zone, rows, folded, trimmed }: WindowResult,
+    read: number,
+    lost: number,
+  ): void {
     const { id, query } = this;
-    const second = Number.isFinite(start) ? start / MICROS : 0;
+    const second = Number.isFinite(place) ? place / MICROS : 0;
     const stored = this.prepared('SELECT events FROM _precomputing_windows WHERE query = ? AND start = ?').row([
       id,
       second,
@@ -149,19 +157,25 @@ export class Spill {
       return this.markIfShort(second, read + lost);
     }
     if (stored) this.prepared(`DELETE FROM ${rowsTable(id)} WHERE start = ?`).run([second]);
-    const facts = [read, Number(lost > 0), folded?.keys ?? null, trimmed?.error ?? null];
-    this.prepared('INSERT OR REPLACE INTO _precomputing_windows VALUES (?, ?, ?, ?, ?, ?)').run([id, second, ...facts]);
+    const shown = [start, end].map((time) => (Number.isFinite(time) ? isoTime(time, zone) : null));
+    const facts = [...shown, read, Number(lost > 0), folded?.keys ?? null, trimmed?.error ?? null];
+    this.prepared('INSERT OR REPLACE INTO _precomputing_windows VALUES (?, ?, ?, ?, ?, ?, ?, ?)').run([
+      id,
+      second,
+      ...facts,
+    ]);
     const insert = this.prepared(`INSERT INTO ${rowsTable(id)} VALUES (?, ?${', ?'.repeat(query.items.length)})`);
     const isReal = query.items.map(({ expr }) => expr.type === 'real');
-    rows.forEach((row, place) => insert.run([second, place, ...row.map((value, item) => toSql(value, isReal[item]))]));
+    rows.forEach((row, rank) => insert.run([second, rank, ...row.map((value, item) => toSql(value, isReal[item]))]));
   }
 
   /** The last run may have died with more events for windows that the end of the one before it had stored. */
   private markOvertaken(closedAt: number | null): void {
-    const length = (hopsOf(this.query)?.length ?? Infinity) * MICROS;
+    const hops = hopsOf(this.query);
+    const closed = hops && closedAt !== null ? new Ruler(hops).placeOf(closedAt) / MICROS - hops.length : -Infinity;
     const stillOpen = this.prepared('SELECT start FROM _precomputing_windows WHERE query = ? AND start > ?');
-    for (const [second] of [...stillOpen.rows([this.id, ((closedAt ?? -Infinity) - length) / MICROS])] as number[][]) {
-      this.markIfShort(second, this.panes.eventsIn({ start: second * MICROS, end: second * MICROS + length }).lost);
+    for (const [second] of [...stillOpen.rows([this.id, closed])] as number[][]) {
+      this.markIfShort(second, this.panes.eventsIn(second * MICROS).lost);
     }
   }
 

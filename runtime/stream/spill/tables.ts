@@ -1,6 +1,7 @@
-// What a spill file holds. Times are epoch seconds here; WINDOW ALL is one window, and one pane, that starts at 0.
+// What a spill file holds. A start is a place on the query's `Ruler`, in seconds.
+// WINDOW ALL is one window, and one pane, that starts at 0.
 import { ENGINE_TABLES_SQL } from '../../../compiler/emit-sql/catalog.ts';
-import { identifier, textLiteral } from '../../../compiler/emit-sql/quote.ts';
+import { identifier } from '../../../compiler/emit-sql/quote.ts';
 import type { Query } from '../../../compiler/query.ts';
 import { Failure, UsageError } from '../../errors.ts';
 import { sameName } from '../../read/relations.ts';
@@ -25,6 +26,8 @@ CREATE TABLE _precomputing_queries (
 CREATE TABLE _precomputing_windows (
   query INTEGER NOT NULL,
   start INTEGER NOT NULL,
+  window_start TEXT,
+  window_end TEXT,
   events INTEGER NOT NULL,
   partial INTEGER NOT NULL,
   folded INTEGER,
@@ -105,10 +108,8 @@ function create(store: Store, name: string, query: Query, settings: string): Reg
     .prepare('INSERT INTO _precomputing_queries (name, query, settings) VALUES (?, ?, ?) RETURNING id')
     .row([name, query.definition, settings]) as [number];
   const cells = query.items.map((_, index) => `c${index + 1}`);
-  const hops = hopsOf(query);
-  const iso = (seconds: string): string => `strftime(${textLiteral('%Y-%m-%dT%H:%M:%SZ')}, ${seconds}, 'unixepoch')`;
   const columns = [
-    ...(hops ? [`${iso('r.start')} AS window_start`, `${iso(`r.start + ${hops.length}`)} AS window_end`] : []),
+    ...(hopsOf(query) ? ['w.window_start AS window_start', 'w.window_end AS window_end'] : []),
     ...query.items.map((item, index) => `r.${cells[index]} AS ${identifier(item.name)}`),
     'w.partial AS partial',
   ];
