@@ -7,7 +7,7 @@ import { checkPeriod } from './answer.ts';
 import type { Fields } from './fields.ts';
 import { linesOf } from './stream.ts';
 
-export function checkExactness(declaration: StreamDeclaration, { inputs }: Fields): Exactness | null {
+export function checkExactness(declaration: StreamDeclaration, { inputs, zone }: Fields): Exactness | null {
   const [id, secondId] = linesOf(declaration, 'field').filter(({ role }) => role === 'id');
   const [late] = linesOf(declaration, 'late', 1);
   const [period] = linesOf(declaration, 'period', 1);
@@ -28,7 +28,7 @@ export function checkExactness(declaration: StreamDeclaration, { inputs }: Field
   return {
     id: id ? { field: inputs[0], repeats: positiveSeconds(id.repeats ?? null) } : null,
     late: late ? seconds(late.limit) : Infinity,
-    period: period ? { unit: checkPeriod(period.unit, []), close: seconds(period.close), zone: fields.zone } : null,
+    period: period ? { unit: checkPeriod(period.unit, []), close: seconds(period.close), zone } : null,
     rawUntilClosed: untilClosed !== undefined,
   };
 }
