@@ -83,6 +83,8 @@ export class Bookmarks {
   found: (Place & Fingerprint) | undefined;
   /** After `find`: the parts of that start which are not all applied, in their order. */
   readonly unfinished: Unfinished[] = [];
+  /** After `find`: whether the content ends where a run before this one ended, without a line end. */
+  endsInHalfLine = false;
   /** That of this run's bookmark, once it has been written. */
   id: number | null = null;
   /** The text of the first record that this run has counted. */
@@ -106,8 +108,24 @@ export class Bookmarks {
   async find(open: () => Promise<Chunks>): Promise<Resumption | undefined> {
     const { found, following, head, mayDiverge } = await this.search(await open());
     this.found = found;
+    this.endsInHalfLine = Boolean(found?.tail) && following === undefined;
     if (this.noticesEdits && mayDiverge) await this.refuseIfEdited(open, head);
     return found && this.resumptionAt(found, following);
+  }
+
+  /** Returns a test for the first bytes of the file that was last read under this path, if there was one. */
+  lastAtPath(): ((start: Uint8Array) => boolean) | undefined {
+    const last = this.store
+      .prepare('SELECT head, length FROM _precomputing_inputs WHERE load = ? AND path = ? ORDER BY id DESC LIMIT 1')
+      .row([this.load, resolve(this.path)]);
+    return (
+      last &&
+      ((start) => {
+        const fingerprinter = new Fingerprinter();
+        fingerprinter.add(start.subarray(0, Number(last[1])));
+        return fingerprinter.value.head === last[0];
+      })
+    );
   }
 
   private async search(content: Chunks): Promise<Search> {
@@ -179,10 +197,12 @@ export class Bookmarks {
         `SELECT line, unnumbered, tail_start, tail_line, tail_counted, id, unfinished FROM _precomputing_inputs
          WHERE load = ? AND head = ? AND length = ? AND crc = ?`,
       )
-      .row([this.load, head, offset, crc]) as [number, number, number | null, number, number, number, string | null] | undefined;
+      .row([this.load, head, offset, crc]) as
+      [number, number, number | null, number, number, number, string | null] | undefined;
     if (!row) return undefined;
     const [line, unnumbered, tailStart, tailLine, counted, id, unfinished] = row;
-    if (unfinished) this.unfinished.push({ id, stretch: JSON.parse(unfinished) as Stretch, tail: tailStart ?? undefined });
+    if (unfinished)
+      this.unfinished.push({ id, stretch: JSON.parse(unfinished) as Stretch, tail: tailStart ?? undefined });
     const tail = tailStart === null ? null : { offset: tailStart, line: tailLine, counted: counted === 1 };
     return { offset, line, head, crc, unnumbered, tail };
   }

@@ -9,13 +9,19 @@ export interface Origin {
   /** A `named file` is read from its start, and a `file` from where it stands. Reading a pipe or terminal closes it. */
   readonly kind: 'named file' | 'file' | 'pipe' | 'terminal';
   readonly encoding?: string;
-  /** The path of a named file whose end is waited at, until the file is rotated. */
-  readonly follow?: string;
+  /** Reads a named file whose end is waited at. Such an origin cannot go to another thread. */
+  readonly follow?: {
+    read(signal?: AbortSignal): Chunks;
+    /** Is shown the text as it comes. */
+    saw(chunk: Uint8Array): void;
+  };
 }
 
 export const isLive = ({ kind }: Origin): boolean => kind === 'pipe' || kind === 'terminal';
 
-const CHUNK_BYTES = 256 * 1024;
+export const CHUNK_BYTES = 256 * 1024;
+/** No text starts with so many zeros, in any encoding. */
+const HOLE_BYTES = 4;
 const GZIP_MARK = [0x1f, 0x8b];
 
 const isZipped = (head: Uint8Array): boolean => GZIP_MARK.every((byte, index) => head[index] === byte);
@@ -26,16 +32,40 @@ type Space = () => Uint8Array | undefined;
 /** An abort ends the chunks early, maybe with an error about the bytes that it cut off. */
 export async function openChunks(origin: Origin, signal?: AbortSignal, space?: Space): Promise<Chunks> {
   let isPlain = false;
-  const { fd, follow } = origin;
+  const { follow } = origin;
   const read: typeof readFile = isLive(origin) ? readLive : readFile;
-  const raw = follow
-    ? (await import('./follow.ts')).followFile(fd, follow, signal)
-    : read(origin, signal, () => (isPlain ? space?.() : undefined));
-  const [head, chunks] = await peek(raw, (bytes) => bytes.length > (bytes[0] === GZIP_MARK[0] ? 1 : 0));
+  const raw = follow?.read(signal) ?? read(origin, signal, () => (isPlain ? space?.() : undefined));
+  const [head, chunks] = await peek(
+    origin.kind === 'named file' ? await pastHole(raw) : raw,
+    (bytes) => bytes.length > (bytes[0] === GZIP_MARK[0] ? 1 : 0),
+  );
   const zipped = isZipped(head);
   const text = await toUtf8(zipped ? gunzip(chunks) : chunks, origin.encoding);
   isPlain = !zipped && isUtf8(head, origin.encoding);
-  return text;
+  return follow ? showing(text, follow.saw) : text;
+}
+
+async function* showing(chunks: Chunks, show: (chunk: Uint8Array) => void): Chunks {
+  for await (const chunk of chunks) {
+    show(chunk);
+    yield chunk;
+  }
+}
+
+/** A writer that does not append keeps its place after a truncation, so that the file then starts with zeros. */
+async function pastHole(raw: Chunks): Promise<Chunks> {
+  const [head, chunks] = await peek(raw, (bytes) => bytes.length > (bytes[0] === 0 ? HOLE_BYTES - 1 : 0));
+  return head.length >= HOLE_BYTES && head.subarray(0, HOLE_BYTES).every((byte) => byte === 0)
+    ? pastZeros(chunks)
+    : chunks;
+}
+
+async function* pastZeros(chunks: Chunks): Chunks {
+  let isPast = false;
+  for await (const chunk of chunks) {
+    const start: number = isPast ? 0 : chunk.findIndex((byte) => byte !== 0);
+    if ((isPast = start >= 0)) yield chunk.subarray(start);
+  }
 }
 
 /** How many bytes the chunks will have, where that is known without reading them. */
@@ -48,10 +78,10 @@ export function plainSize({ fd, kind, encoding }: Origin): number | undefined {
   return isZipped(head) || !isUtf8(head, encoding) ? undefined : Number(stats.size);
 }
 
-async function* readFile({ fd, kind }: Origin, signal: AbortSignal | undefined, space: Space): Chunks {
+export async function* readFile({ fd, kind }: Origin, signal?: AbortSignal, space?: Space): Chunks {
   const own = new Uint8Array(CHUNK_BYTES);
   for (let position = 0; !signal?.aborted;) {
-    const buffer = space() ?? own;
+    const buffer = space?.() ?? own;
     const size = readSync(fd, buffer, 0, buffer.length, kind === 'named file' ? position : null);
     if (size === 0) return;
     position += size;
@@ -88,7 +118,7 @@ async function* readLive({ fd, kind }: Origin, signal?: AbortSignal): Chunks {
   }
 }
 
-async function* gunzip(chunks: Chunks): Chunks {
+export async function* gunzip(chunks: Chunks): Chunks {
   const [{ createGunzip }, { pipeline }] = await Promise.all([import('node:zlib'), import('node:stream')]);
   async function* copies(): Chunks {
     for await (const chunk of chunks) yield chunk.slice();

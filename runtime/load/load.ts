@@ -28,6 +28,8 @@ export interface LoadOptions extends ReadOptions {
   /** Applies the events of all inputs in time order. */
   readonly sort?: boolean;
   readonly sortLimits?: SortLimits;
+  /** Keeps reading the inputs as they grow and are rotated, until `signal` aborts. */
+  readonly follow?: boolean;
   /** Stops the reading. What has been received is still counted and written. */
   readonly signal?: AbortSignal;
   /** A feed that was started early for these inputs. The load closes it. */
@@ -44,12 +46,15 @@ export interface LoadOptions extends ReadOptions {
 /** Feeds the Engine from files or stdin. It prints nothing. If it throws, the events before the fault are in the file. */
 export async function load(options: LoadOptions): Promise<Tally> {
   const { file, policy, inputs = [STDIN], tally = new Tally() } = options;
-  const feed = options.feed ?? startFeed(inputs);
+  const feed = options.feed ?? startFeed(options.follow ? [] : inputs);
   try {
     const every = options.every === undefined ? undefined : parseEvery(options.every);
     if (options.sort && options.seq) throw new UsageError('--sort does not go with --seq, whose numbers fix the order');
+    if (options.sort && options.follow)
+      throw new UsageError('--sort waits for the end of the input, which --follow never reaches');
     if (options.encoding !== undefined) await checkEncoding(options.encoding);
     for (const path of inputs) checkInput(path);
+    if (options.follow) (await import('./follow/followed-load.ts')).checkFollowable(inputs);
     const isNew = !existsSync(file);
     if (isNew && !policy) throw new UsageError(`${file}: no such file; to make it, give its policy with --policy`);
 
@@ -87,6 +92,7 @@ function loadInputs(loader: Loader, compiled: Compiled, inputs: readonly string[
   const sorting = (): Promise<typeof import('./sort/sorted-load.ts')> => import('./sort/sorted-load.ts');
   const hasTimes = loader.plan.targets.some(({ time }) => time !== 'arrival');
   return loader.run(async () => {
+    if (loader.options.follow) return (await import('./follow/followed-load.ts')).loadFollowed(loader, inputs);
     if (hasTimes && (loader.options.sort || sortsByDefault(loader, compiled, inputs)))
       return (await sorting()).loadSorted(loader, inputs);
     for (const [index, path] of inputs.entries()) {

@@ -1,5 +1,6 @@
 import type { Compiled } from '../../compiler/index.ts';
 import type { Failure } from '../errors.ts';
+import type { Batch } from '../input/batch.ts';
 import { planReading, type ReadPlan } from '../input/plan.ts';
 import type { Store } from '../store/store.ts';
 import type { Bookmarks, Resumption } from './bookmarks.ts';
@@ -49,7 +50,7 @@ export class Loader {
   private readonly schedule: Schedule;
   private readonly keepers = new Set<Keeper>();
   private readonly aborter = new AbortController();
-  private bookmarksOf: ((path: string) => Bookmarks) | undefined;
+  private bookmarker: ((path: string) => Bookmarks) | undefined;
 
   constructor(
     readonly options: LoadOptions,
@@ -101,7 +102,8 @@ export class Loader {
   }
 
   /** The caller closes `origin`. */
-  async open(path: string, origin = openInput(path, this.options.encoding)): Promise<Input> {
+  async open(path: string, opened?: Origin): Promise<Input> {
+    const origin = opened ?? openInput(path, this.options.encoding);
     const input = { path, name: nameOf(path), origin };
     if (origin.kind !== 'named file') {
       if (path !== STDIN && !this.plan.numbered)
@@ -109,24 +111,29 @@ export class Loader {
       return input;
     }
     try {
-      this.bookmarksOf ??= (await import('./bookmarks.ts')).bookmarker(this.setting.store, this.plan, this.source);
-      const bookmarks = this.bookmarksOf(path);
+      const bookmarks = await this.bookmarksOf(path);
       const finding = bookmarks.find(() => openChunks(origin, this.signal));
       return { ...input, bookmarks, resume: await naming(path, finding) };
     } catch (error) {
       // Cutting the bytes short can make an error of its own.
       if (this.stopped) return input;
-      closeInput(origin);
+      if (!opened) closeInput(origin);
       throw error;
     }
   }
 
+  async bookmarksOf(path: string): Promise<Bookmarks> {
+    const { bookmarker } = await import('./bookmarks.ts');
+    return (this.bookmarker ??= bookmarker(this.setting.store, this.plan, this.source))(path);
+  }
+
   /** Applies an input's records in their own order. */
-  async read(input: Input, feed?: Feed): Promise<void> {
+  async read(input: Input, feed?: Feed, amend?: (batch: Batch) => Batch): Promise<void> {
     const { name, bookmarks, resume, origin } = input;
     const intake = this.intake();
     intake.unnumbered = resume?.unnumbered ?? 0;
-    const take: Take = (batch, fingerprint) => {
+    const take: Take = (read, fingerprint) => {
+      const batch = amend?.(read) ?? read;
       intake.take(batch, name);
       if (batch.count === 0) return;
       // An input that has given nothing yet gets no bookmark, so that it can be tried again with other options.
@@ -136,6 +143,7 @@ export class Loader {
       this.added(batch.count, batch.backlog);
     };
     const readAll = async (): Promise<void> => {
+      if (origin.follow) this.noteResumption(input, Infinity);
       await this.feedFrom(input, take, feed);
       if (this.stopped || origin.follow) return;
       this.noteResumption(input, intake.records);
@@ -167,7 +175,7 @@ export class Loader {
     try {
       await work();
     } finally {
-      if (this.ledger.dirty) this.checkpoint();
+      this.checkpointIfDirty();
       this.keepers.delete(keeper);
     }
   }
@@ -204,6 +212,10 @@ export class Loader {
   commit(): void {
     this.schedule.reset();
     this.ledger.checkpoint(() => this.keepers.forEach((keeper) => keeper.write()));
+  }
+
+  checkpointIfDirty(): void {
+    if (this.ledger.dirty) this.checkpoint();
   }
 
   private checkpoint(): void {

@@ -1,6 +1,5 @@
 // Reads the inputs: one after another, or with --follow all at once and through their rotations.
-import { existsSync, readSync } from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
+import { readSync } from 'node:fs';
 import type { Events } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
 import { recordText, unpacker, type Batch } from '../input/batch.ts';
@@ -8,7 +7,7 @@ import type { ReadPlan } from '../input/plan.ts';
 import type { Origin } from '../load/chunks.ts';
 import { startFeed, type Feed } from '../load/feed.ts';
 import type { Fingerprint } from '../load/fingerprint.ts';
-import { POLL_MS, withoutHalfLine } from '../load/follow.ts';
+import { Follower, withoutHalfLine } from '../load/follow/follower.ts';
 import { closeInput, nameOf, naming, openInput, statInput, STDIN } from '../load/inputs.ts';
 import { HOPELESS_RECORDS, Tally } from '../load/tally.ts';
 import type { FileRead } from '../stream/pipeline.ts';
@@ -41,7 +40,7 @@ export class Sources {
   readonly behind = new Map<string, number>();
   private readonly feeds: Feed[];
   private readonly usable = new Set<string>();
-  private stopped = false;
+  private readonly aborter = new AbortController();
 
   constructor(
     private readonly settings: Settings,
@@ -50,6 +49,10 @@ export class Sources {
     private readonly sink: Sink,
   ) {
     this.feeds = [feed];
+  }
+
+  private get stopped(): boolean {
+    return this.aborter.signal.aborted;
   }
 
   async read(): Promise<void> {
@@ -64,12 +67,11 @@ export class Sources {
 
   /** What has been received is still taken. */
   stop(): void {
-    this.stopped = true;
+    this.aborter.abort();
     for (const feed of this.feeds) feed.stop();
   }
 
-  private async open(path: string): Promise<Input> {
-    const opened = openInput(path, this.settings.encoding);
+  private async open(path: string, opened = openInput(path, this.settings.encoding)): Promise<Input> {
     const isRedirected = path === STDIN && statInput(path).isFile();
     const origin = isRedirected && this.sink.recognise ? asNamedFile(opened) : opened;
     const file = origin.kind === 'named file' ? await naming(path, this.sink.recognise?.(path, origin)) : undefined;
@@ -91,15 +93,14 @@ export class Sources {
     }
   }
 
-  private async follow(input: Input, feed: Feed): Promise<void> {
-    const { path } = input;
-    for (;;) {
-      await this.readOne({ ...input, origin: { ...input.origin, follow: path } }, feed);
-      this.behind.delete(path);
-      while (!this.stopped && !existsSync(path)) await setTimeout(POLL_MS);
-      if (this.stopped) return;
-      this.sink.note(`${path}: rotated or truncated; reading it from its start`);
-      input = await this.open(path);
+  private async follow(first: Input, feed: Feed): Promise<void> {
+    const { paths, encoding } = this.settings;
+    const follower = new Follower(first.path, paths, encoding, this.aborter.signal);
+    for await (const { path, origin, reason } of follower.files(first.origin)) {
+      if (reason) this.sink.note(`${path}: ${reason}`);
+      const { file } = reason ? await this.open(path, { ...origin, follow: undefined }) : first;
+      await this.readOne({ path, origin, file }, feed);
+      this.behind.delete(first.path);
     }
   }
 

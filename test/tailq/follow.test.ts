@@ -66,7 +66,7 @@ test('after a copy and truncation, the lines that only the copy has are read', a
   atOnce(() => {
     append('x.csv', rows('09:00:03,4'));
     copyFileSync(path('x.csv'), path('x.csv.1'));
-    write('x.csv.2', `ts,v\n${rows('09:00:00,100', '09:00:00,100', '09:00:00,100', '09:00:00,100')}`);
+    write('x-2.csv', `ts,v\n${rows('09:00:00,100', '09:00:00,100', '09:00:00,100', '09:00:00,100')}`);
     write('x.csv', `ts,v\n${rows('09:00:04,8')}`);
   });
   expect((await result(CSV_CLOSING)).row).toBe('4,15');

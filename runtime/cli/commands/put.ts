@@ -18,6 +18,7 @@ export interface PutArguments {
   readonly time?: string;
   readonly encoding?: string;
   readonly sort?: boolean;
+  readonly follow?: boolean;
   readonly every?: string;
   readonly sync?: 'full' | 'normal';
 }
@@ -40,6 +41,7 @@ export const put: CommandModule<object, PutArguments> = {
       .option('time', text('The field with the time, or "arrival" for the wall clock'))
       .option('encoding', text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252'))
       .option('sort', { type: 'boolean', describe: 'Count the events in time order, once all have been read' })
+      .option('follow', { type: 'boolean', describe: 'Keep reading the --input files as they grow and are rotated' })
       .option('every', text('Checkpoint after a time (100ms) or a number of events (10000)'))
       .option('sync', {
         ...text('"normal" is faster, but a power cut can undo the last checkpoints; the default is "full"'),
@@ -47,12 +49,13 @@ export const put: CommandModule<object, PutArguments> = {
       })
       .example('$0 put --policy a.precompute < a.csv', 'Make a file and count events')
       .example('$0 put a.db --input logs/*.gz', 'Count what is new in these files')
+      .example('$0 put a.db --input app.log --follow', 'Keep up with a log')
       .example('sender | $0 put a.db --seq --source eu', 'Count each numbered event once')
       .epilogue('Prints "ready SEQ" at the start, and "ok SEQ" once the events up to SEQ are safely in the file.'),
   async handler(given) {
     const misplaced = given.file === undefined && given.input?.find((path) => /\.(db|sqlite3?)$/i.test(path));
     if (misplaced) throw new UsageError(`${misplaced} would be read as an input; put it before --input`);
-    const feed = startFeed(given.input ?? [STDIN]);
+    const feed = startFeed(given.follow ? [] : (given.input ?? [STDIN]));
     try {
       await (await import('../actions/put.ts')).run(given, feed);
     } finally {
