@@ -1,7 +1,7 @@
 // A SELECT: its names resolved, its expressions typed, and its aggregates taken out of them.
 import { Mistake } from '../../grammar/diagnostics.ts';
 import type * as Syntax from '../../grammar/syntax.ts';
-import { canonical } from '../ir/any.ts';
+import { canonical, sortKeys } from '../ir/any.ts';
 import { type Expr, isLiteral } from '../ir/expr.ts';
 import type { Item, Query } from '../query.ts';
 import type { Zone } from '../values/zone.ts';
@@ -85,7 +85,7 @@ export function checkQuery(select: Syntax.Select, source: Source, options: Query
     if (select.distinct && !list.some((item) => isShown(item.expression)))
       throw new Mistake('with DISTINCT, ORDER BY takes only what is selected', expression.span, 'select it too');
     const expr = checker(!meant).any(meant ?? expression);
-    return isLiteral(expr, null) ? [] : [{ expr: expr.type === 'any' ? canonical(expr) : expr, descending }];
+    return isLiteral(expr, null) ? [] : sortKeys(expr).map((key) => ({ expr: key, descending }));
   });
   return {
     definition: written(select.span),

@@ -5,10 +5,14 @@ import { type Expr, variable } from '../ir/expr.ts';
 import type { InputField } from '../policy.ts';
 import type { Item, Query } from '../query.ts';
 import type { Zone } from '../values/zone.ts';
-import { ExpressionChecker, type Hooks, TIME } from './expression.ts';
+import { ExpressionChecker, type Hooks, OPTIONAL_TIME_IN_SECONDS, TIME } from './expression.ts';
 import { declared, folded, pathText } from './names.ts';
+import { isTimeTest } from './time-test.ts';
 
 const MAX_PATHS = 500;
+
+/** The variable `ts` is the event's time, so the field needs a name that no path has. */
+const TS_AS_FIELD = `${TIME}\0`;
 
 export interface Source {
   readonly inputs: readonly InputField[];
@@ -33,7 +37,8 @@ export class OpenSource implements Source {
   }
 
   reference(path: Path, span: Span): Expr {
-    const { name } = declared({ text: pathText(path), span });
+    const text = pathText(path);
+    const { name } = declared({ text: text === TIME ? TS_AS_FIELD : text, span });
     const known = this.byName.get(name);
     if (!known && this.byName.size === MAX_PATHS)
       throw new Mistake(`a stream is limited to ${MAX_PATHS} fields`, span, 'read fewer');
@@ -66,10 +71,17 @@ export class EventScope {
 
   checker(intercept?: Hooks['intercept'], inWhere = false): ExpressionChecker {
     return new ExpressionChecker((path, span, nesting) => this.reference(path, span, nesting), 0, {
-      intercept,
+      intercept: (node) => intercept?.(node) ?? this.timeTest(node),
       ...this.hooks,
       onNumber: (expr) => this.readAsNumber(expr, inWhere),
     });
+  }
+
+  /** Even where a stream's `ts` is a field like any other, it meets ISO text as the event's time. */
+  private timeTest(node: Expression): Expr | undefined {
+    if (this.options.time || this.source.tables) return undefined;
+    if (!isTimeTest(node, (path) => folded(pathText(this.unqualified(path))) === TIME)) return undefined;
+    return new ExpressionChecker(() => OPTIONAL_TIME_IN_SECONDS, 0, this.hooks).any(node);
   }
 
   /** Without the stream's name or alias before it. A table's column has one spelling, with its table. */

@@ -16,7 +16,7 @@ const CANONICAL = {
   js: "typeof $0 === 'string' ? integerOrText($0) : $0",
 };
 
-/** What a value is grouped, counted and sorted as: text that spells an integer plainly is that integer. */
+/** What a value is grouped and counted as: text that spells an integer plainly is that integer. */
 export function canonical(x: Expr): Expr {
   if (x.type === 'any') return apply(CANONICAL, 'any', [x]);
   return x.type === 'real' || x.type === 'text' ? x : convert(x, 'number');
@@ -35,6 +35,12 @@ export const equalityKey = (x: Expr): Expr =>
     'any',
     [x],
   );
+
+const NUMBER_OR_ELSE = { sql: 'coalesce(#0, #1)', js: '$0 === $0 ? $0 : $1' };
+
+/** What ORDER BY goes by, in turn. Numeric text such as `10.50` has the place of its number. */
+export const sortKeys = (x: Expr): Expr[] =>
+  x.type === 'any' ? [apply(NUMBER_OR_ELSE, 'any', [convert(x, 'number'), x]), canonical(x)] : [x];
 
 /** JSON's booleans come as their text. */
 export function truthOf(x: Expr): Expr {

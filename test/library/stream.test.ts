@@ -296,3 +296,14 @@ test('a chunk of bytes is not taken for an event', () => {
   expect(() => s.write(Buffer.from('{"v":1}\n'))).toThrow('not bytes');
   expect(s.report().events).toBe(0);
 });
+
+test('a list of events is filtered by time, however times are spelled', () => {
+  const s = stream();
+  const times = [at(2), START + 40_000, '2025-06-01T11:00:10+02:00', at(50), 'n/a'];
+  times.forEach((ts, id) => s.write({ ts, id }));
+  const ids = (where) => s.query(`SELECT id, ts FROM stream WHERE ${where}`).rows.map(({ id }) => id);
+  expect(ids("ts > '2025-06-01 09:00'")).toEqual([0, 1, 2, 3]);
+  expect(ids("ts > '2025-06-01 09:00:30'")).toEqual([1, 3]);
+  expect(ids("stream.ts NOT BETWEEN '2025-06-01' AND '2025-06-01T09:00:45Z'")).toEqual([3]);
+  expect(ids("'2025-06-01T09:00:10Z' = ts OR ts = 'n/a'")).toEqual([2, 4]);
+});

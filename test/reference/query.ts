@@ -101,8 +101,13 @@ function rowsOf(query: Query, events: Counted[], setting: Setting): Expected[][]
     if (scopes.length > 1 && scopes.flatMap(row).some(isRange)) throw new Unspecified('whether estimates are equal');
     scopes = [...groupBy(scopes, (scope) => row(scope).map(settled)).values()].map(([first]) => first);
   }
-  const sortKey = (scope: Scope) => orderBy.map(({ expr }) => valueFor(scope, expr));
-  const directions = orderBy.map(({ descending }) => descending);
+  const sortKey = (scope: Scope) =>
+    orderBy.flatMap(({ expr }) => {
+      const value = valueFor(scope, expr);
+      const isUntypedText = expr.type === 'any' && typeof value === 'string';
+      return [isUntypedText ? (numberOf(value) ?? value) : value, value];
+    });
+  const directions = orderBy.flatMap(({ descending }) => [descending, descending]);
   return sortedBy(scopes, sortKey, directions)
     .slice(offset, offset + limit)
     .map(row);

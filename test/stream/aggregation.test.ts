@@ -181,7 +181,7 @@ describe('rows', () => {
     const records = values('k', [null, '2', ...sorted.toReversed()]);
     expect(rowsOf('SELECT k FROM s GROUP BY k', records).flat()).toEqual([...sorted, null]);
     expect(rowsOf('SELECT k FROM s GROUP BY k ORDER BY k DESC', records).flat()).toEqual([
-      ...sorted.toReversed(),
+      ...['😀', '\uffff', 'a', '', 9007199254740993n, 10, '02', 2, -1.5],
       null,
     ]);
   });
@@ -198,6 +198,20 @@ describe('rows', () => {
     const records = values('k', [null, ...sorted.map((_, index) => sorted[(index * 37) % sorted.length])]);
     expect(rowsOf('SELECT k FROM s GROUP BY k', records).flat()).toEqual([...sorted, null]);
     expect(rowsOf('SELECT k FROM s ORDER BY k DESC', records).flat()).toEqual([...sorted.toReversed(), null]);
+  });
+
+  test('numeric text sorts as its number, also in a file', () => {
+    const sorted = ['-1.0', 2.5, '2.50', '007', '9%', 9.99, '10.50', '100.00', 200, 'n/a'];
+    const shuffled = sorted.map((_, index) => sorted[(index * 7) % sorted.length]);
+    expect(rowsOf('SELECT p FROM s ORDER BY p', values('p', shuffled)).flat()).toEqual(sorted);
+
+    const sql = 'SELECT p FROM s GROUP BY p WINDOW ALL ORDER BY p DESC LIMIT 4';
+    const file = new Database(':memory:');
+    file.exec(compile(`precompute q = ${sql}`).sql);
+    for (const p of shuffled) file.prepare('INSERT INTO s (ts, p) VALUES (0, ?)').run(p);
+    const greatest = ['n/a', 200, '100.00', '10.50'];
+    expect(rowsOf(sql, values('p', shuffled)).flat()).toEqual(greatest);
+    expect(file.prepare('SELECT p FROM q').pluck().all()).toEqual(greatest);
   });
 
   test('what is worked out from a text is not taken for that of a later list of texts', () => {
