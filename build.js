@@ -18,7 +18,7 @@ process.chdir(dirname(fileURLToPath(import.meta.url)));
 const BENCH_PROGRAMS = ['main', 'insert', 'lookup', 'peak-memory', 'parse', 'write'];
 
 /** These are large, so they stay out of the programs and load when they are needed. */
-const SELDOM_USED = ['@exodus/bytes', 'hyparquet-compressors', 'lossless-json', 'luxon', 'string-width'];
+const SELDOM_USED = ['@exodus/bytes', 'hyparquet-compressors', 'lossless-json', 'luxon', 're2js', 'string-width'];
 
 /** Replaces a file in one step, so that a command that starts during a build never reads half of it. */
 function publish(path, content) {
@@ -31,7 +31,7 @@ function publish(path, content) {
 }
 
 function generateParser() {
-  const grammars = ['policy', 'select', 'expression', 'tokens'].map((name) => `grammar/${name}.peggy`);
+  const grammars = ['policy', 'logs', 'select', 'expression', 'tokens'].map((name) => `grammar/${name}.peggy`);
   const sources = grammars.map((source) => ({ source, text: readFileSync(source, 'utf8') }));
   publish(
     'grammar/parser.generated.js',

@@ -1,6 +1,7 @@
 import type { Path, Span } from '../grammar/syntax.ts';
 import type { Aggregate } from './aggregates/aggregate.ts';
 import type { Expr } from './ir/expr.ts';
+import type { Logs } from './logs.ts';
 import type { Query } from './query.ts';
 import type { Grid } from './rules/grid.ts';
 import type { Zone } from './values/zone.ts';
@@ -12,6 +13,7 @@ export interface Policy {
   readonly fingerprint: string;
   readonly zone: Zone;
   readonly streams: readonly Stream[];
+  readonly logs: Logs | null;
 }
 
 /** Only a field that nobody declared is `any`: each of its values is text or a number, as it came. */
@@ -107,6 +109,7 @@ export interface Stream extends Named {
   readonly time: { readonly path: Path; readonly format: string | null } | null;
   /** The policy's. */
   readonly zone: Zone;
+  readonly fromLogs: boolean;
   readonly where: Expr | null;
   /** Null where no raw events are kept. */
   readonly rawKeep: number | null;

@@ -8,6 +8,7 @@
     precompute: 'precompute day_high = max(trades.price) by symbol per day',
     quota: 'quota monthly_tokens = tokens_month',
     zone: 'zone "America/New_York"',
+    logs: 'logs { format "<timestamp> <level> <message>"  mask "[0-9a-f]{16}"  templates similarity 0.5 depth 4 }',
     key: 'key symbol text',
     value: 'value price real',
     field: 'field note text from meta.note',
@@ -25,7 +26,7 @@
     period: 'period month close 24h',
     select: 'SELECT host, avg(cpu) AS cpu FROM stream GROUP BY host WINDOW TUMBLING 5m',
   };
-  const TOP_WORDS = ['stream', 'precompute', 'quota', 'zone'];
+  const TOP_WORDS = ['stream', 'precompute', 'logs', 'quota', 'zone'];
   const LINE_WORDS = Object.keys(USAGE).filter((word) => ![...TOP_WORDS, 'select'].includes(word));
   const CLAUSE_WORDS = ['text', 'integer', 'real', 'optional', 'from', 'format', 'quantiles', 'memory', 'warmup', 'keep'];
 
@@ -61,24 +62,23 @@
 Policy = _ @(@Declaration _ (";" _)?)*
 
 // The rules that only fail are followed by a dot, so that Peggy sees that each repetition takes some input.
-Declaration = Stream / Answer / Quota / Zone / StrayTopLevel .
+Declaration = Stream / Logs / Answer / Quota / Zone / StrayTopLevel .
 
 StrayTopLevel
   = word:Word {
       const lower = word.toLowerCase();
-      if (lower === 'logs') fail(`"${lower}" is not supported`, span(), 'remove it');
       if (LINE_WORDS.includes(lower)) fail(`"${word}" belongs inside a stream`, span(), 'move it between the braces');
       fail(`unknown word "${word}"`, span(), suggest(word, [...TOP_WORDS, 'where', 'by', 'per'], 'a policy holds "stream" and "precompute" declarations'));
     }
   / &. { expected('"stream" or "precompute"', `for example: ${USAGE[construct === 'precompute' ? construct : 'stream']}`); }
 
 Stream
-  = "stream"i End &{ return (construct = 'stream'); } name:OwnName exact:Exact? where:(_ "where"i End @NeedExpression)?
+  = "stream"i End &{ return (construct = 'stream'); } name:OwnName exact:Exact? fromLogs:FromLogs? where:(_ "where"i End @NeedExpression)?
     open:OpenBrace _ lines:(@Line _ ([;,] _)?)* close:"}"? {
       const next = /^[a-z]*/i.exec(input.slice(range().end, range().end + 10))[0];
       const place = next ? `before the "${next}" that follows` : 'after its last line';
       if (!close) fail(`stream "${name.text}" is never closed`, open, `add "${CLOSE}" ${place}`);
-      return { kind: 'stream', name, where, lines, ...exact };
+      return { kind: 'stream', name, where, lines, ...exact, ...fromLogs };
     }
 
 Zone
@@ -88,10 +88,7 @@ Zone
 
 OpenBrace
   = _ @("{" { return span(); })
-  / _ @UnsupportedKind
   / "" { expected(`"${OPEN}"`); }
-
-UnsupportedKind = "from"i _ "logs"i End { fail('log streams are not supported', span(), 'remove this'); }
 
 Line
   = &(word:Word &{ return LINE_WORDS.includes(word.toLowerCase()) && (construct = word.toLowerCase()); })

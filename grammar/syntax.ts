@@ -120,7 +120,21 @@ export interface StreamDeclaration {
   readonly name: Name;
   readonly where: Expression | null;
   readonly lines: readonly StreamLine[];
+  readonly fromLogs?: true;
   readonly exact?: true;
+}
+
+export type LogsLine = { readonly span: Span } & (
+  | { readonly kind: 'format'; readonly text: string; readonly quoted: boolean }
+  | { readonly kind: 'mask'; readonly text: string }
+  | { readonly kind: 'templates'; readonly similarity?: NumberToken; readonly depth?: NumberToken }
+);
+
+export interface LogsDeclaration {
+  readonly kind: 'logs';
+  /** The word itself. */
+  readonly name: Name;
+  readonly lines: readonly LogsLine[];
 }
 
 export interface AnswerDeclaration {
@@ -180,4 +194,5 @@ export interface ZoneDeclaration {
   readonly name: Name;
 }
 
-export type Declaration = ZoneDeclaration | StreamDeclaration | AnswerDeclaration | QueryDeclaration | QuotaDeclaration;
+export type Declaration =
+  ZoneDeclaration | StreamDeclaration | LogsDeclaration | AnswerDeclaration | QueryDeclaration | QuotaDeclaration;

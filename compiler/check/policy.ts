@@ -6,6 +6,7 @@ import { checkAnswer } from './answer.ts';
 import { checkExactAggregates, checkExactness } from './exact.ts';
 import { Fields } from './fields.ts';
 import { fingerprintOf } from './fingerprint.ts';
+import { checkLogFields, checkLogs, withLogFields } from './logs.ts';
 import { declared, findNamed, folded, Namespace, resolveName } from './names.ts';
 import { checkQuery } from './query.ts';
 import { checkQuota } from './quota.ts';
@@ -61,7 +62,8 @@ export function checkPolicy(declarations: readonly Declaration[], text: string, 
     declarations.filter((declaration) => declaration.kind === 'zone'),
     stored,
   );
-  const streamDeclarations = declarations.filter((declaration) => declaration.kind === 'stream');
+  const streamDeclarations = declarations.filter((declaration) => declaration.kind === 'stream').map(withLogFields);
+  const logs = checkLogs(declarations);
   const answerDeclarations = declarations.filter((declaration) => declaration.kind === 'answer');
   const queryDeclarations = declarations.filter((declaration) => declaration.kind === 'query');
   const quotaDeclarations = declarations.filter((declaration) => declaration.kind === 'quota');
@@ -79,7 +81,13 @@ export function checkPolicy(declarations: readonly Declaration[], text: string, 
 
   const streamNames = new Namespace();
   const scopes = [...streamDeclarations, ...implied].map((declaration) => {
-    const fields = new Fields(linesOf(declaration, 'field'), declaration.where, zone, declaration.exact);
+    const fields = new Fields(
+      linesOf(declaration, 'field'),
+      declaration.where,
+      zone,
+      declaration.exact ?? declaration.fromLogs,
+    );
+    if (declaration.fromLogs) checkLogFields(fields);
     const stream = {
       ...checkStream(declaration, fields),
       exact: checkExactness(declaration, fields),
@@ -128,5 +136,5 @@ export function checkPolicy(declarations: readonly Declaration[], text: string, 
   const streams = scopes.map(({ stream, open }) =>
     open ? { ...stream, inputs: impliedInputs(open, stream.queries) } : stream,
   );
-  return { text, fingerprint: fingerprintOf(declarations), zone, streams };
+  return { text, fingerprint: fingerprintOf(declarations), logs, zone, streams };
 }

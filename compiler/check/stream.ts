@@ -127,6 +127,7 @@ export function checkStream(
     values,
     time: time ? { path: time.from, format: time.format } : null,
     zone: fields.zone,
+    fromLogs: declaration.fromLogs ?? false,
     where: declaration.where && fields.checker().condition(declaration.where),
     rawKeep: raw ? checkRawKeep(raw) : null,
     rollups,

@@ -1,6 +1,20 @@
 /** Raised whenever stored state changes in layout or meaning. */
 export const FORMAT = 1;
 
+export const TEMPLATES_TABLE = '_precomputing_templates';
+
+export const TEMPLATES_SQL = `-- The templates of log messages, which the Engine finds. n counts their lines, from the time first to last. branch is a
+-- template's place in the search tree, or NULL once it has been retired, and seen is the number of its latest line.
+CREATE TABLE IF NOT EXISTS ${TEMPLATES_TABLE} (
+  template INTEGER PRIMARY KEY,
+  text TEXT NOT NULL,
+  n INTEGER NOT NULL,
+  first NUMERIC NOT NULL,
+  last NUMERIC NOT NULL,
+  branch TEXT,
+  seen INTEGER NOT NULL
+);`;
+
 /** The Engine's own records. The triggers never touch them. */
 export const ENGINE_TABLES_SQL = `-- The last sequence number that the Engine applied for each sender.
 CREATE TABLE IF NOT EXISTS _precomputing_sources (

@@ -1,7 +1,7 @@
 import manifest from '../../package.json' with { type: 'json' };
 import type { Program } from '../ir/program.ts';
 import type { Policy } from '../policy.ts';
-import { ENGINE_TABLES_SQL, FORMAT } from './catalog.ts';
+import { ENGINE_TABLES_SQL, FORMAT, TEMPLATES_SQL } from './catalog.ts';
 import { parenthesised } from './layout.ts';
 import { streamSql, VIEW_MARK } from './objects.ts';
 import { comment, identifier, textLiteral } from './quote.ts';
@@ -61,7 +61,7 @@ SAVEPOINT precomputing;
 
 ${zoneSql(policy)}${program.streams.map(streamSql).join('\n\n')}
 
-${driftSql(policy, program)}${ENGINE_TABLES_SQL}
+${driftSql(policy, program)}${policy.logs ? `${TEMPLATES_SQL}\n\n` : ''}${ENGINE_TABLES_SQL}
 
 ${CATALOG_SQL}
 INSERT INTO _precomputing

@@ -80,6 +80,8 @@ export interface Refusal {
   readonly when: Expr;
   readonly field: string;
   readonly message: string;
+  /** The event lacks the field. */
+  readonly isMissing: boolean;
 }
 
 /** Why an exact stream does not count a usable event, in the order of the checks. */

@@ -46,6 +46,7 @@ export const refusal = (stream: Stream, field: string, when: Expr, complaint: st
   when,
   field,
   message: `${stream.name}: ${field} ${complaint}`,
+  isMissing: complaint === MISSING,
 });
 
 function notATime(stream: Stream, time: Expr): Refusal {

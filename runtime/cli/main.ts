@@ -9,9 +9,10 @@ import { get } from './commands/get.ts';
 import { inspect } from './commands/inspect.ts';
 import { put } from './commands/put.ts';
 import { stats } from './commands/stats.ts';
+import { templates } from './commands/templates.ts';
 import { runProgram } from './program.ts';
 
-const commands = [compile, put, get, stats, inspect, advance, diff, demo] as CommandModule[];
+const commands = [compile, put, get, stats, inspect, templates, advance, diff, demo] as CommandModule[];
 const names = commands.map(({ command }) => String(command).split(' ')[0]);
 
 runProgram('precomputing', names, (parser) =>

@@ -1,3 +1,4 @@
+import { TEMPLATES_TABLE } from '../../compiler/emit-sql/catalog.ts';
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { Store } from '../store/store.ts';
 import { compare, exactSql, identical, literal, type Exact } from './exact.ts';
@@ -43,7 +44,8 @@ const EXAMPLES = 3;
 
 function layouts(store: Store): Map<string, Layout> {
   const tables = store.prepare(`SELECT name FROM sqlite_master
-    WHERE type = 'table' AND name NOT GLOB '_precomputing_*' AND name NOT GLOB 'sqlite_*' AND rootpage > 0`);
+    WHERE type = 'table' AND (name NOT GLOB '_precomputing_*' OR name = '${TEMPLATES_TABLE}')
+      AND name NOT GLOB 'sqlite_*' AND rootpage > 0`);
   const describe = store.prepare('SELECT name, pk FROM pragma_table_info(?)');
   return new Map(
     [...tables.rows()].map(([table]) => {
@@ -93,7 +95,7 @@ function diffRows(stores: readonly Store[], table: string, layout: Layout): Rows
   return { ...result, examples };
 }
 
-/** Compares every stored table bit for bit, except the Engine's own records. */
+/** Compares every stored table bit for bit, log templates included, except the Engine's own records. */
 export function diffFiles(first: Store, second: Store): Comparison {
   const [inFirst, inSecond] = [first, second].map(layouts);
   const tables = [...new Set([...inFirst.keys(), ...inSecond.keys()])].sort();

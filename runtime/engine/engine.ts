@@ -1,5 +1,6 @@
 import { REFUSED } from '../../compiler/emit-js/contract.ts';
 import type { Compiled } from '../../compiler/index.ts';
+import type { Refusal } from '../../compiler/ir/program.ts';
 import type { SqlValue, Statement, Store } from '../store/store.ts';
 import type { Events } from './events.ts';
 import { ReplayLog } from './replay-log.ts';
@@ -60,7 +61,7 @@ export class Engine {
     return running.apply(events, from, to, outcomes, now);
   }
 
-  refusal(stream: number, outcome: number): { readonly field: string; readonly message: string } {
+  refusal(stream: number, outcome: number): Refusal {
     return this.streams[stream].refusals[outcome - REFUSED];
   }
 

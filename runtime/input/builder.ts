@@ -115,6 +115,12 @@ export class BatchBuilder {
     this.window.passLineEnd(end);
   }
 
+  /** Like `closeRecord`, for a record that has no line end inside it. */
+  closeLine(end: number): void {
+    this.addRow(end);
+    this.window.passLineEnd(end);
+  }
+
   /** Like `closeRecord`, for a record that could not be read. */
   closeUnreadable(end: number, reason: string, seq: number): void {
     (this.faults ??= new Map()).set(this.count, reason);

@@ -1,17 +1,19 @@
+import type { Logs } from '../../compiler/logs.ts';
 import type { FieldType, InputField, Policy, Stream } from '../../compiler/policy.ts';
 import { UTC, type Zone } from '../../compiler/values/zone.ts';
 import { suggest } from '../../grammar/diagnostics.ts';
 import type { Path } from '../../grammar/syntax.ts';
 import { encodeCell, UNUSABLE } from '../engine/events.ts';
 import { UsageError } from '../errors.ts';
+import { withMessages } from '../logs/plan.ts';
 import type { Guess } from './csv/inferred.ts';
 import { parsePath, sameName } from './paths.ts';
 
 export interface ReadOptions {
   /** Without it, every stream is offered each event. */
   readonly stream?: string;
-  /** Recognised from the input by default. */
-  readonly format?: 'csv' | 'jsonl';
+  /** By default, log lines for a policy with `logs`, and otherwise recognised from the input. */
+  readonly format?: 'csv' | 'jsonl' | 'lines';
   /** Each event brings its sender's sequence number. */
   readonly seq?: boolean;
   /** The names of the columns of CSV that has no header. */
@@ -55,6 +57,8 @@ export interface Target {
 export interface ReadPlan {
   readonly targets: readonly Target[];
   readonly format: 'csv' | 'jsonl' | null;
+  /** Set where the input is log lines. The last target is then their messages. */
+  readonly logs?: Logs;
   readonly numbered: boolean;
   readonly columns: readonly string[] | null;
   /** Whether a policy declares the fields, in an order and with types. A query only names paths. */
@@ -94,10 +98,11 @@ export const zoneOf = ({ targets }: ReadPlan): Zone =>
 export const cellsPerEvent = (target: Target): number => 1 + target.fields.length;
 
 export function planReading(policy: Policy, options: ReadOptions): ReadPlan {
-  const streams = chooseStreams(policy, options.stream);
+  const logs = logsToRead(policy, options);
+  const streams = chooseStreams(policy, options.stream, logs !== undefined);
   const presets = options.set ?? [];
   for (const [name, value] of presets) checkPreset(streams, name, value, presets);
-  return {
+  const plan = {
     targets: streams.map((stream) => ({
       name: stream.name,
       index: policy.streams.indexOf(stream),
@@ -116,6 +121,18 @@ export function planReading(policy: Policy, options: ReadOptions): ReadPlan {
     numbered: options.seq ?? false,
     declared: streams.every(({ inputs }) => inputs.every(({ type }) => type !== 'any')),
   };
+  return logs ? withMessages(plan, logs) : plan;
+}
+
+function logsToRead(policy: Policy, { stream, format, columns }: ReadOptions): Logs | undefined {
+  const takesLines = stream === undefined ? policy.logs !== null : findStream(policy, stream).fromLogs;
+  if (format !== 'lines') return takesLines && !format && !columns ? policy.logs! : undefined;
+  if (takesLines) return policy.logs!;
+  throw new UsageError(
+    policy.logs
+      ? `the stream "${stream}" is not "from logs", so it takes no log lines`
+      : 'log lines need a policy with a "logs" block, such as: logs { format syslog }',
+  );
 }
 
 /** A plan with one target, whose cells follow `inputs`. */
@@ -137,8 +154,9 @@ function planned({ name, role, type, required, optional, path, numeric }: Wanted
 }
 
 function formatOf({ format, columns }: ReadOptions): Pick<ReadPlan, 'format' | 'columns'> {
-  if (columns && format === 'jsonl') throw new UsageError('--columns is for CSV, not JSON lines');
-  return { format: format ?? (columns ? 'csv' : null), columns: columns ?? null };
+  if (columns && format && format !== 'csv')
+    throw new UsageError(`--columns is for CSV, not ${format === 'jsonl' ? 'JSON' : 'log'} lines`);
+  return { format: format === 'lines' ? null : (format ?? (columns ? 'csv' : null)), columns: columns ?? null };
 }
 
 export function findStream({ streams }: Policy, name: string): Stream {
@@ -148,9 +166,12 @@ export function findStream({ streams }: Policy, name: string): Stream {
   throw new UsageError(`the policy has no stream "${name}"; ${suggest(name, names)}`);
 }
 
-function chooseStreams(policy: Policy, name: string | undefined): readonly Stream[] {
+function chooseStreams(policy: Policy, name: string | undefined, readsLines: boolean): readonly Stream[] {
   if (name !== undefined) return [findStream(policy, name)];
-  const { streams } = policy;
+  const ofKind = policy.streams.filter(({ fromLogs }) => fromLogs === readsLines);
+  // A log stream picks its lines by their fields too, so it needs no `where`.
+  if (readsLines) return ofKind;
+  const streams = ofKind.length > 0 ? ofKind : policy.streams;
   const unfiltered = streams.find(({ where }) => where === null);
   if (streams.length === 1 || !unfiltered) return streams;
   throw new UsageError(

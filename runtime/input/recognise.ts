@@ -11,6 +11,7 @@ const NOT_LINES = /^\s*(\[\s*(\{|$)|\{\s*$)/;
 /** Works out the format from the input's first lines. Undefined until there are enough of them. */
 export async function recognise(reading: Reading): Promise<Format | undefined> {
   const { plan, window } = reading;
+  if (plan.logs) return new (await import('../logs/lines.ts')).LogLines(reading, plan.logs);
   const lines = openingLines(reading);
   if (lines.length === 0) return undefined;
 

@@ -11,6 +11,7 @@ import { advance } from '../read/advance.ts';
 import { read } from '../read/read.ts';
 import type { SqlValue, Store } from '../store/store.ts';
 import { describeEvent, EventEncoder } from './encoder.ts';
+import { LineInlet, type LinesOptions, type LinesReport } from './lines.ts';
 
 /** ISO 8601, an epoch number in seconds, milliseconds, microseconds or nanoseconds, or a `Date`. */
 export type Time = string | number | bigint | Date;
@@ -50,12 +51,14 @@ interface Inlet {
 }
 
 const NO_OPTIONS: PutOptions = {};
+const MAX_LINE_INLETS = 16;
 
 /** A file with the Engine running on it. */
 export class PrecomputedFile {
   private readonly ledger: Ledger;
   private readonly schedule: Schedule | undefined;
   private readonly inlets = new Map<string, Inlet>();
+  private readonly lineInlets = new Map<string, LineInlet>();
   private readonly outcome = new Uint16Array(1);
   private closed = false;
 
@@ -107,10 +110,23 @@ export class PrecomputedFile {
       sender.events++;
       if (!declined) sender.newest = Math.max(sender.newest, events.cells[0]);
     }
-    if (ledger.full) this.write();
-    else this.schedule?.added(1, false);
+    this.added(1);
     if (refusal) throw new UnusableEvent(refusal.message, refusal.field);
     return declined ?? (outcome === NOT_TAKEN ? 'not taken' : 'counted');
+  }
+
+  /** Counts log lines, one or many, for a policy with `logs`. Unusable ones are kept and reported, and do not throw. */
+  putLines(text: string, options: LinesOptions = NO_OPTIONS): LinesReport {
+    this.checkOpen();
+    if (typeof text !== 'string') throw new UsageError('putLines needs text, with a line end between lines');
+    const { source = DEFAULT_SOURCE, seq, allowGaps, stream, set, time } = options;
+    const key = JSON.stringify([checkedSource(source), seq === undefined, allowGaps, stream, set, time]);
+    let inlet = this.lineInlets.get(key);
+    if (!inlet) {
+      if (this.lineInlets.size === MAX_LINE_INLETS) this.lineInlets.clear();
+      this.lineInlets.set(key, (inlet = new LineInlet(this.compiled.policy, this.ledger, source, options)));
+    }
+    return inlet.put(text, seq, (count) => this.added(count));
   }
 
   /** Resolves once every event so far is safely in the file. */
@@ -165,6 +181,11 @@ export class PrecomputedFile {
     const inlet = { stream, index: policy.streams.indexOf(stream), encoder: new EventEncoder(stream) };
     this.inlets.set(name, inlet);
     return inlet;
+  }
+
+  private added(events: number): void {
+    if (this.ledger.full) this.write();
+    else this.schedule?.added(events, false);
   }
 
   private write(): void {

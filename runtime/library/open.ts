@@ -3,6 +3,7 @@ import { compile, type Compiled } from '../../compiler/index.ts';
 import { UsageError } from '../errors.ts';
 import { loadCalendar } from '../input/times.ts';
 import { parseEvery } from '../load/schedule.ts';
+import { loadLogLibraries } from '../logs/survey.ts';
 import { ensureSchema } from '../store/schema.ts';
 import { openStore } from '../store/sqlite.ts';
 import { PrecomputedFile } from './file.ts';
@@ -33,6 +34,7 @@ export async function open(
   try {
     const stored = ensureSchema(store, compiled);
     if (stored.policy.streams.some(({ time }) => time?.format)) await loadCalendar();
+    if (stored.policy.logs) await loadLogLibraries(stored.policy.logs);
     return new PrecomputedFile(store, stored, schedule);
   } catch (error) {
     store.close();

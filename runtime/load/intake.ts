@@ -2,7 +2,9 @@ import { declinedFor, NOT_TAKEN, REFUSED, REPEAT, TOO_OLD } from '../../compiler
 import type { Events } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
 import { recordText, unpacker, type Batch } from '../input/batch.ts';
-import { cellsPerEvent, type ReadPlan } from '../input/plan.ts';
+import { cellsPerEvent, type ReadPlan, type Target } from '../input/plan.ts';
+import { Miner } from '../logs/miner.ts';
+import { CONTINUES, streamTargets } from '../logs/plan.ts';
 import { describeGap, expectedOf, type Ledger, type Sender } from './ledger.ts';
 import type { Tally } from './tally.ts';
 
@@ -49,7 +51,14 @@ export class Intake {
   private given!: Records;
   private sender!: Sender;
 
-  constructor(private readonly options: IntakeOptions) {}
+  private readonly targets: readonly Target[];
+  private readonly miner: Miner | undefined;
+
+  constructor(private readonly options: IntakeOptions) {
+    const { plan, ledger } = options;
+    this.targets = streamTargets(plan);
+    this.miner = plan.logs && new Miner(plan, ledger.templates);
+  }
 
   get nothingUsable(): boolean {
     return this.unreadable + this.refused === this.records;
@@ -76,7 +85,7 @@ export class Intake {
   apply(records: Records): void {
     const { ledger, plan, source } = this.options;
     const { from, to, faults } = (this.given = records);
-    if (!(this.outcomes[0]?.length >= to)) this.outcomes = plan.targets.map(() => new Uint16Array(2 * to));
+    if (!(this.outcomes[0]?.length >= to)) this.outcomes = this.targets.map(() => new Uint16Array(2 * to));
     const sender = (this.sender = ledger.sender(source, plan.numbered));
     const seqs = plan.numbered ? this.batch.rows.seqs : undefined;
     this.records += to - from;
@@ -127,8 +136,13 @@ export class Intake {
       if (seq === expectedOf(sender)) sender.seq = seq;
       else this.unnumbered++;
     }
-    this.unreadable++;
     this.lastWasUnusable = true;
+    if (reason === CONTINUES) {
+      this.records--;
+      tally.continued++;
+      return;
+    }
+    this.unreadable++;
     tally.rejected++;
     this.reject(row, null, reason);
   }
@@ -137,8 +151,9 @@ export class Intake {
     const { ledger, plan, tally } = this.options;
     const { sender, given } = this;
     let unusual = 0;
-    plan.targets.forEach(({ index }, target) => {
-      unusual += ledger.engine.apply(index, given.events[target], from, to, this.outcomes[target]);
+    const events = this.miner?.complete(given, from, to) ?? given.events;
+    this.targets.forEach(({ index }, target) => {
+      unusual += ledger.engine.apply(index, events[target], from, to, this.outcomes[target]);
     });
     this.lastWasUnusable = false;
     this.unnumbered = 0;
@@ -167,12 +182,19 @@ export class Intake {
     let tooOld = false;
     let refused = false;
     let declined = false;
-    for (let index = 0; index < plan.targets.length; index++) {
-      const target = plan.targets[index];
+    let lacking = false;
+    for (let index = 0; index < this.targets.length; index++) {
+      const target = this.targets[index];
       const outcome = this.outcomes[index][row];
       if (outcome >= REFUSED) {
-        refused = true;
-        this.reject(row, target.name, ledger.engine.refusal(target.index, outcome).message);
+        const { field, message, isMissing } = ledger.engine.refusal(target.index, outcome);
+        if (isMissing && plan.logs) {
+          lacking = true;
+          tally.lack(target.name, field);
+        } else {
+          refused = true;
+          this.reject(row, target.name, message);
+        }
       } else if (outcome >= REPEAT) {
         declined = true;
         tally.declined[declinedFor(outcome)!]++;
@@ -190,7 +212,7 @@ export class Intake {
     const taken = counted || declined;
     if (taken) this.sender.events++;
     else if (refused) this.refused++;
-    else tally.notTaken++;
+    else if (!lacking) tally.notTaken++;
     this.lastWasUnusable = refused && !taken;
     if (this.lastWasUnusable) this.given.onUnusable?.(row);
     if (tooOld) tally.tooOld++;

@@ -2,6 +2,7 @@ import type { Compiled } from '../../compiler/index.ts';
 import { MICROS, toTime } from '../../compiler/values/time.ts';
 import { Engine } from '../engine/engine.ts';
 import { StoreFailure, UsageError } from '../errors.ts';
+import { Templates } from '../logs/templates.ts';
 import type { Store } from '../store/store.ts';
 
 export const DEFAULT_SOURCE = 'default';
@@ -45,6 +46,7 @@ export class Ledger {
   /** Whether anything waits for a checkpoint. Whoever applies events or changes a sender sets it. */
   dirty = false;
   private madeEngine: Engine | undefined;
+  private madeTemplates: Templates | undefined;
   private readonly senders = new Map<string, Sender>();
   private rejects: Reject[] = [];
   private rejectCharacters = 0;
@@ -61,10 +63,18 @@ export class Ledger {
     return (this.madeEngine ??= new Engine(this.store, this.compiled));
   }
 
+  /** Only for a policy with `logs`. */
+  get templates(): Templates {
+    return (this.madeTemplates ??= new Templates(this.store, this.compiled.policy.logs!));
+  }
+
   /** Whether memory is short, so that a checkpoint should come before much more is applied. */
   get full(): boolean {
     return (
-      this.engine.full || this.rejects.length >= MAX_WAITING_REJECTS || this.rejectCharacters >= MAX_WAITING_CHARACTERS
+      this.engine.full ||
+      this.madeTemplates?.full ||
+      this.rejects.length >= MAX_WAITING_REJECTS ||
+      this.rejectCharacters >= MAX_WAITING_CHARACTERS
     );
   }
 
@@ -111,13 +121,17 @@ export class Ledger {
       engine.checkpoint(() => {
         this.writeSenders();
         this.writeRejects();
+        this.madeTemplates?.write();
         alsoWrite?.();
       });
     } catch (error) {
       const cause = (error as Error).message.replace(`${this.store.path}: `, '');
-      this.failure = new StoreFailure(`${this.store.path}: ${cause}; the file holds everything up to its last checkpoint`, {
-        cause: error,
-      });
+      this.failure = new StoreFailure(
+        `${this.store.path}: ${cause}; the file holds everything up to its last checkpoint`,
+        {
+          cause: error,
+        },
+      );
       throw this.failure;
     }
     this.senders.clear();

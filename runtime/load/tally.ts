@@ -18,6 +18,13 @@ export interface Cause {
   readonly example: string;
 }
 
+/** The log lines that passed a stream's `where` and lacked one of its fields. */
+export interface Lack {
+  readonly stream: string;
+  readonly field: string;
+  count: number;
+}
+
 /** What became of a load's records. Its size does not grow with theirs. */
 export class Tally {
   /** Counted by at least one stream. */
@@ -37,6 +44,15 @@ export class Tally {
   /** The streams that declined a late or closed one. */
   readonly decliners = new Set<string>();
   readonly causes: Cause[] = [];
+  /** Log lines that belong to the entry before them. */
+  continued = 0;
+  readonly lacking: Lack[] = [];
+
+  lack(stream: string, field: string): void {
+    const known = this.lacking.find((lack) => lack.stream === stream && lack.field === field);
+    if (known) known.count++;
+    else this.lacking.push({ stream, field, count: 1 });
+  }
 
   explain(input: string, line: number, reason: string, text: string): void {
     const known = this.causes.find((cause) => cause.reason === reason && cause.input === input);

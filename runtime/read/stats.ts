@@ -5,6 +5,7 @@ import { toTime } from '../../compiler/values/time.ts';
 import type { SqlValue, Store } from '../store/store.ts';
 import { readClock } from './advance.ts';
 import { isoTime } from './iso-time.ts';
+import { countTemplates } from './templates.ts';
 
 /** The first column names the kind of thing that each row describes. */
 export interface Section {
@@ -39,6 +40,7 @@ export function fileStats(store: Store, { policy, views }: Compiled): FileStats 
       columns: ['source', 'seq', 'events', 'newest'],
       rows: senders.map(([source, seq, events, newest]) => [source, seq, events, timeText(toTime(newest))]),
     },
+    ...(policy.logs ? [templateSection(store)] : []),
     {
       columns: ['view', 'rows'],
       rows: views.filter(({ kind }) => kind !== 'clock').map(({ name }) => [name, rowCount(name)]),
@@ -46,6 +48,11 @@ export function fileStats(store: Store, { policy, views }: Compiled): FileStats 
     { columns: ['table', 'rows', 'bytes'], rows: tables.map(([name, size]) => [name, rowCount(name), size]) },
   ];
   return { sections, warnings: policy.streams.flatMap((stream) => anomalyWarnings(store, stream)) };
+}
+
+function templateSection(store: Store): Section {
+  const { templates, retired, lines } = countTemplates(store);
+  return { columns: ['templates', 'retired', 'lines'], rows: [[templates, retired, lines]] };
 }
 
 /** Judges by the rollup that is kept longest, since the anomalies kept whole are capped. */

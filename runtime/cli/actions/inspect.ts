@@ -1,7 +1,8 @@
+import { countTemplates } from '../../read/templates.ts';
 import type { InspectArguments } from '../commands/inspect.ts';
 import { jsonText } from '../output/json.ts';
 import { printLines } from '../output/print.ts';
-import { printable, printableLines } from '../terminal.ts';
+import { counted, printable, printableLines } from '../terminal.ts';
 import { withFile } from '../with-file.ts';
 
 const LINE_WIDTH = 100;
@@ -18,7 +19,8 @@ function wrapped(names: readonly string[]): string[] {
 export function run({ file, json }: InspectArguments): Promise<void> {
   return withFile(file, 'read', (store, { policy, views }) => {
     const [format, compiler] = store.prepare('SELECT format, compiler FROM _precomputing').row()!;
-    if (json) return printLines([jsonText({ format, compiler, policy: policy.text, views })]);
+    const logs = policy.logs ? countTemplates(store) : undefined;
+    if (json) return printLines([jsonText({ format, compiler, policy: policy.text, views, logs })]);
     return printLines([
       printable(`${file}: format ${format}, made by precomputing ${compiler}`),
       '',
@@ -30,6 +32,13 @@ export function run({ file, json }: InspectArguments): Promise<void> {
         printable(`  ${name}: ${description}`),
         ...wrapped(columns),
       ]),
+      ...(logs
+        ? [
+            '',
+            'Log templates',
+            `  ${counted(logs.templates, 'template')} of ${counted(logs.lines, 'line')}; "templates" lists them`,
+          ]
+        : []),
     ]);
   });
 }

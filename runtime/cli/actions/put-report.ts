@@ -14,6 +14,12 @@ export function report(tally: Tally, file: string): string {
   if (closed > 0) lines.push(`${were(closed)} refused for a closed period, and ${kept}`);
   if (tooOld > 0) lines.push(`${were(tooOld)} too old for every rollup, and counted only in the answers`);
   if (notTaken > 0) lines.push(`${were(notTaken)} not taken by any stream's "where"`);
+  for (const { stream, field, count } of tally.lacking)
+    lines.push(
+      `${counted(count, 'line')} had no "${field}", so the stream ${stream} did not count ${count === 1 ? 'it' : 'them'}`,
+    );
+  if (tally.continued > 0)
+    lines.push(`passed over ${counted(tally.continued, 'further line')} of multi-line entries, such as stack traces`);
   if (skipped > 0) {
     lines.push(`${were(skipped)} skipped as already applied; a sender that starts again from 1 needs a new --source`);
   }

@@ -32,6 +32,7 @@ export async function run(given: PutArguments, feed: Feed): Promise<void> {
           feed,
           tally,
           inputs: given.input,
+          format: given.lines ? 'lines' : given.format,
           allowGaps: given['allow-gaps'],
           columns: given.columns?.split(',').map((name) => name.trim()),
           set: given.set?.map(splitPreset),

@@ -12,7 +12,8 @@ export interface PutArguments {
   readonly 'allow-gaps'?: boolean;
   readonly source?: string;
   readonly stream?: string;
-  readonly format?: 'csv' | 'jsonl';
+  readonly format?: 'csv' | 'jsonl' | 'lines';
+  readonly lines?: boolean;
   readonly columns?: string;
   readonly set?: string[];
   readonly time?: string;
@@ -25,17 +26,21 @@ export interface PutArguments {
 
 export const put: CommandModule<object, PutArguments> = {
   command: 'put [file]',
-  describe: 'Count events from CSV or JSON lines',
+  describe: 'Count events from CSV, JSON lines or log lines',
   builder: (parser) =>
     parser
       .positional('file', { type: 'string', describe: "The SQLite file; the default is the policy's name with .db" })
       .option('policy', text('The policy of a new file; an existing file brings its own'))
       .option('input', { ...text('Read these files instead of stdin, each from where it was left'), array: true })
-      .option('seq', { type: 'boolean', describe: 'Each event has its number: the first column, or "seq" in JSON' })
+      .option('seq', { type: 'boolean', describe: 'Each event has its number: first on its line, or "seq" in JSON' })
       .option('allow-gaps', { type: 'boolean', describe: 'With --seq, go on where numbers are missing' })
       .option('source', text('The name of the sender; the default is "default"'))
       .option('stream', text('Feed only this stream'))
-      .option('format', { ...text('The default is to recognise it'), choices: ['csv', 'jsonl'] as const })
+      .option('format', {
+        ...text('The default is "lines" for a policy with "logs", and otherwise to recognise it'),
+        choices: ['csv', 'jsonl', 'lines'] as const,
+      })
+      .option('lines', { type: 'boolean', describe: 'Read log lines; short for --format lines', conflicts: 'format' })
       .option('columns', text('The names of the columns of CSV without a header: a,b,c'))
       .option('set', { ...text('KEY=VALUE for a field that the input lacks; repeatable'), array: true, nargs: 1 })
       .option('time', text('The field with the time, or "arrival" for the wall clock'))
