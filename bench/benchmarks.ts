@@ -4,6 +4,7 @@ import { TRADES_A_DAY, tradesCsv, type Market } from '../runtime/demo/trades.ts'
 import { BASELINE, TRANSACTION, baseline, insert, type Written } from './baseline.ts';
 import { checkAgainstDuckdb, checkMinutes, expectSame, select } from './checks.ts';
 import { seconds, type Benchmark } from './figure.ts';
+import { LOG_BENCHMARKS } from './logs/benchmarks.ts';
 import { WATCH_MEMORY, median, megabytesIn, node, race, run, type RunOptions } from './measure.ts';
 import { peer } from './peers.ts';
 import { TAILQ_BENCHMARKS } from './tailq.ts';
@@ -132,5 +133,6 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   memory,
   read: lookup,
   ...USAGE_BENCHMARKS,
+  ...LOG_BENCHMARKS,
   ...TAILQ_BENCHMARKS,
 };
