@@ -1,66 +1,101 @@
 import { ABSENT, CHANGED, SAVED, WIDE } from '../../compiler/emit-js/contract.ts';
 import { identifier } from '../../compiler/emit-sql/quote.ts';
-import type { Integer } from '../../compiler/values/number.ts';
 import type { SqlValue, Statement } from '../store/store.ts';
 import { CachedTable } from './cached-table.ts';
 import type { Events } from './events.ts';
-
-type Id = string | Integer;
+import { hashOf, type Id, inRoughOrder } from './ids.ts';
 
 const IDS_PER_READ = 256;
 /** Fewer are read one by one. */
 const FEWEST_TO_READ_AHEAD = 16;
-/** Beyond this many, a checkpoint leaves the ids to the file. */
-const MOST_KEPT = 2 ** 17;
-/** A rough price of one entry in the map. */
-const BYTES_PER_ENTRY = 48;
+const FEWEST_SLOTS = 256;
+/** The size of the filter, as a power of two: 2 MiB. */
+const FILTER_BITS = 24;
+/** With more ids it is wrong so often that reading ahead costs less. */
+const MOST_FILTERED = 2 ** FILTER_BITS / 4;
 
-/** The ids of an exact stream. Nearly all that are sought are new, so what matters is learning that cheaply. */
+/**
+ * The ids of an exact stream that were met since the last checkpoint. Nearly all are new, so what matters is learning
+ * that cheaply: from a filter while this Engine has written all of the file's ids, and else from many reads at a time.
+ */
 export class IdTable extends CachedTable {
   private readonly isText = this.table.key[0].type === 'text';
-  private rows = new Map<Id, number>();
+  /** Open addressing, two words a slot: a row's number plus one, or 0, and its id's hash. */
+  private slots = new Int32Array(2 * FEWEST_SLOTS);
+  /** A bit is set for the hash of each id in the file. Without it, the file may have any. */
+  private filter: Uint8Array | undefined;
   private characters = 0;
-  /** Whether the file has no id that memory lacks. */
-  private isComplete = false;
-  private isChanged = false;
+  private filtered = 0;
+  /** A counted id is sought twice in a row, and those that were read ahead are sought in order. */
+  private lastRow = -1;
   private selectMany: Statement | undefined;
 
   override get bytes(): number {
-    return super.bytes + BYTES_PER_ENTRY * this.count + 2 * this.characters;
+    return super.bytes + this.slots.byteLength + 2 * this.characters;
+  }
+
+  private get ids(): Id[] {
+    return (this.isText ? this.texts : this.integers) as Id[];
   }
 
   /** The row's number. Its state says whether it exists. */
   find(id: Id): number {
-    this.isChanged = true;
-    let row = this.rows.get(id);
-    if (row === undefined) {
-      row = this.addAbsent(id);
-      if (!this.isComplete && this.read(row)) this.states[row] = SAVED;
-    }
-    return row;
+    const { ids, lastRow, count } = this;
+    if (lastRow + 1 < count && ids[lastRow + 1] === id) return ++this.lastRow;
+    if (lastRow >= 0 && ids[lastRow] === id) return lastRow;
+    const hash = hashOf(id);
+    const row = this.rowFor(id, hash);
+    if (row === count && this.mayBeInFile(hash) && this.read(row)) this.states[row] = SAVED;
+    return (this.lastRow = row);
   }
 
-  private addAbsent(id: Id): number {
+  /** Adds an absent row at the end, if the id has none. */
+  private rowFor(id: Id, hash: number): number {
+    const { slots } = this;
+    const mask = slots.length - 2;
+    let slot = (hash << 1) & mask;
+    for (; slots[slot] !== 0; slot = (slot + 2) & mask)
+      if (slots[slot + 1] === hash && this.ids[slots[slot] - 1] === id) return slots[slot] - 1;
     const row = this.add();
     this.states[row] = ABSENT;
-    this.rows.set(id, row);
-    if (typeof id === 'string') {
-      this.texts[row] = id;
-      this.characters += id.length;
-    } else this.integers[row] = id;
+    this.ids[row] = id;
+    if (typeof id === 'string') this.characters += id.length;
+    slots[slot] = row + 1;
+    slots[slot + 1] = hash;
+    if (3 * this.count > slots.length) this.reindex(2 * slots.length);
     return row;
   }
 
-  /** Loads the ids of these events, which are their first inputs, many to a statement. */
+  /** `moved` has each row's new number plus one, or 0 if it has gone. */
+  private reindex(length: number, moved?: Int32Array): void {
+    const old = this.slots;
+    const slots = (this.slots = new Int32Array(length));
+    for (let from = 0; from < old.length; from += 2) {
+      const entry = moved && old[from] !== 0 ? moved[old[from] - 1] : old[from];
+      if (entry === 0) continue;
+      let slot = (old[from + 1] << 1) & (length - 2);
+      while (slots[slot] !== 0) slot = (slot + 2) & (length - 2);
+      slots[slot] = entry;
+      slots[slot + 1] = old[from + 1];
+    }
+  }
+
+  private mayBeInFile(hash: number): boolean {
+    const bit = hash >>> (32 - FILTER_BITS);
+    return !this.filter || (this.filter[bit >> 3] & (1 << (bit & 7))) !== 0;
+  }
+
+  /** Loads the ids of these events, which are their first inputs. */
   readAhead({ cells, texts, wide }: Events, width: number, from: number, to: number): void {
-    if (this.isComplete || to - from < FEWEST_TO_READ_AHEAD) return;
+    if (this.filter || to - from < FEWEST_TO_READ_AHEAD) return;
     const wanted: SqlValue[] = [];
     for (let at = from * width + 1; at < to * width; at += width) {
       const cell = cells[at];
       const id = cell === WIDE ? wide.get(at) : !Number.isFinite(cell) ? undefined : this.isText ? texts[cell] : cell;
-      if (id === undefined || this.rows.has(id)) continue;
-      this.addAbsent(id);
-      if (wanted.push(id) === IDS_PER_READ) this.readMany(wanted.splice(0));
+      if (id === undefined) continue;
+      const { count } = this;
+      if (this.rowFor(id, hashOf(id)) === count && wanted.push(id) === IDS_PER_READ)
+        this.readMany(wanted.splice(0));
     }
     if (wanted.length > 0) this.readMany([...wanted, ...Array<null>(IDS_PER_READ - wanted.length).fill(null)]);
   }
@@ -73,42 +108,62 @@ export class IdTable extends CachedTable {
        CROSS JOIN ${identifier(name)} ON ${names.at(-1)} = column1`,
     );
     for (const values of this.selectMany.rows(ids)) {
-      const row = this.rows.get(values.at(-1) as Id) as number;
+      const id = values.at(-1) as Id;
+      const row = this.rowFor(id, hashOf(id));
       this.copyIn(row, values);
       this.states[row] = SAVED;
     }
   }
 
   reload(): void {
-    this.forget();
-    this.isComplete = !this.store.prepare(`SELECT 1 FROM ${identifier(this.table.name)}`).row();
+    this.release();
+    const isEmpty = !this.store.prepare(`SELECT 1 FROM ${identifier(this.table.name)}`).row();
+    this.filtered = 0;
+    this.filter = isEmpty ? new Uint8Array(2 ** FILTER_BITS / 8) : undefined;
   }
 
   save(horizon: number): void {
-    const { states, count } = this;
-    for (let row = 0; row < count; row++) {
-      if (states[row] !== CHANGED) continue;
-      if (!this.hasExpired(row, horizon)) this.writer.write(row);
-      states[row] = SAVED;
+    const { states, slots, filter } = this;
+    const changed: number[] = [];
+    for (let row = 0; row < this.count; row++) if (states[row] === CHANGED && !this.hasExpired(row, horizon)) changed.push(row);
+    for (let slot = 0; filter && slot < slots.length; slot += 2) {
+      const bit = slots[slot + 1] >>> (32 - FILTER_BITS);
+      if (slots[slot] !== 0) filter[bit >> 3] |= 1 << (bit & 7);
     }
+    if ((this.filtered += this.count) > MOST_FILTERED) this.filter = undefined;
+    for (const row of inRoughOrder(changed, this.ids)) this.writer.write(row);
     this.writer.flush();
-    this.isChanged = false;
-    if (!this.isComplete || count > MOST_KEPT) this.forget();
-  }
-
-  /** Only a checkpoint frees ids. */
-  override get isUntidy(): boolean {
-    return false;
-  }
-
-  evict(): void {
-    if (!this.isChanged) this.forget();
-  }
-
-  private forget(): void {
-    this.isComplete &&= this.count === 0;
-    this.release();
-    this.rows = new Map();
+    // A backlog will need the room again.
+    if (this.count < this.capacity / 16) this.release();
+    else this.truncate(0);
+    this.slots.fill(0);
     this.characters = 0;
+    this.lastRow = -1;
+  }
+
+  /** Keeps only what a checkpoint would write. A row is an id and one number. */
+  evict(horizon: number): void {
+    const { states, numbers, ids, count } = this;
+    const moved = new Int32Array(count);
+    let kept = 0;
+    this.characters = 0;
+    for (let row = 0; row < count; row++) {
+      if (states[row] !== CHANGED || this.hasExpired(row, horizon)) continue;
+      const id = (ids[kept] = ids[row]);
+      numbers[kept] = numbers[row];
+      states[kept] = CHANGED;
+      if (typeof id === 'string') this.characters += id.length;
+      moved[row] = ++kept;
+    }
+    this.truncate(kept);
+    this.reindex(this.slots.length, moved);
+    this.lastRow = -1;
+  }
+
+  override release(): void {
+    super.release();
+    this.slots = new Int32Array(2 * FEWEST_SLOTS);
+    this.characters = 0;
+    this.lastRow = -1;
   }
 }

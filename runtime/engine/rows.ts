@@ -52,6 +52,9 @@ export class Rows {
     const [numbers, states] = [this.numbers, this.states];
     (this.numbers = new Float64Array(capacity * widths.numbers)).set(numbers);
     (this.states = new Uint8Array(capacity)).set(states);
+    // Far faster than pushing, and the arrays stay packed.
+    this.integers = this.integers.concat(this.integers);
+    this.texts = this.texts.concat(this.texts).fill(null, this.texts.length);
     while (this.integers.length < capacity * widths.integers) this.integers.push(NaN);
     while (this.texts.length < capacity * widths.texts) this.texts.push(null);
   }

@@ -61,10 +61,11 @@ export class EventEncoder {
     const { events, getters } = this;
     events.cells[0] = this.getTime(event);
     for (let index = 0; index < getters.length; index++) {
-      const { type } = this.stream.inputs[index];
+      const { type, role } = this.stream.inputs[index];
       const value = getters[index](event);
       if (type === 'text' && typeof value === 'string')
         events.cells[1 + index] = this.numbers.get(value) ?? this.addText(value, 1 + index);
+      else if (role === 'id' && typeof value === 'number' && !Number.isSafeInteger(value)) events.cells[1 + index] = UNUSABLE;
       else encodeCell(events, 1 + index, type, value);
     }
     return events;
