@@ -1,8 +1,6 @@
 // Drain: He, Zhu, Zheng and Lyu, "Drain: An Online Log Parsing Approach with Fixed Depth Tree", ICWS 2017.
 import type { Logs } from '../../compiler/logs.ts';
-import { tellsOutcome } from './words.ts';
-
-export const WILDCARD = '<*>';
+import { mayStartWithName, similarity, tokensOf, twinship, WILDCARD } from './similarity.ts';
 
 /** Past either limit, the templates that have waited longest for a line are retired. */
 export const MAX_TEMPLATES = 10_000;
@@ -20,124 +18,118 @@ export interface Template {
   seen: number;
 }
 
-class Node<T> {
-  readonly children = new Map<string, Node<T>>();
-  readonly templates: T[] = [];
-
-  child(word: string): Node<T> {
-    let child = this.children.get(word);
-    if (!child) this.children.set(word, (child = new Node()));
-    return child;
-  }
+interface Node<T> {
+  readonly children: Map<string, Node<T>>;
+  readonly templates: T[];
 }
 
-export const tokensOf = (text: string): string[] => (text === '' ? [] : text.split(' '));
+const emptyNode = <T>(): Node<T> => ({ children: new Map(), templates: [] });
 
 /**
- * The share of places where a message has the template's word, or -1 where the two must stay apart. A place that is
- * masked in both says nothing, so it is left out. Words that name a field or tell an outcome are never a variable.
+ * Groups masked messages. What it does next depends only on its living templates, and not on their order, so those are
+ * all that need storing.
  */
-function similarity(template: readonly string[], message: readonly string[], least: number): number {
-  let same = 0;
-  let places = 0;
-  let fits = true;
-  for (let at = 0; at < template.length; at++) {
-    const word = template[at];
-    if (word === message[at]) {
-      if (word === WILDCARD) continue;
-      same++;
-    } else if (word !== WILDCARD) {
-      fits = false;
-      if (places + 1 - same > (1 - least) * template.length + 1e-9 || areApart(word, message[at])) return -1;
-    }
-    places++;
-  }
-  const share = places === 0 ? 1 : same / places;
-  // A template that has been widened must still take the lines that widened it.
-  if (fits) return share >= least / 2 ? 1 + share : -1;
-  return share >= least ? share : -1;
-}
-
-const isPair = (word: string): boolean => word.includes(`=${WILDCARD}`);
-const keyOf = (word: string): string => word.slice(0, word.indexOf('='));
-
-const areApart = (a: string, b: string): boolean =>
-  isPair(a) || isPair(b) ? keyOf(a) !== keyOf(b) : tellsOutcome(a) && tellsOutcome(b);
-
-/** Groups masked messages. What it does next depends only on its living templates, so those are all that need storing. */
 export class Drain<T extends Template> {
   /** Goes up when a message could get another template than it did before. */
   version = 0;
-  private root = new Node<T>();
-  private living = new Set<T>();
+  private readonly root = emptyNode<T>();
+  private readonly living = new Set<T>();
 
   /** `create` makes a new template. `onRetired` hears of each that leaves the tree. */
   constructor(
     private readonly settings: Pick<Logs, 'similarity' | 'depth'>,
-    private readonly create: (tokens: string[], branch: string) => T,
+    private readonly create: (tokens: string[]) => T,
     private readonly onRetired: (template: T) => void,
   ) {}
 
-  /** Puts a template in the tree. They must come in the order of their numbers. */
-  plant(template: T): void {
+  /** Puts a template in the tree where its `branch` says, and returns the templates of that leaf. */
+  plant(template: T): T[] {
+    let node = this.root;
+    for (const word of tokensOf(template.branch!)) {
+      if (!node.children.has(word)) node.children.set(word, emptyNode());
+      node = node.children.get(word)!;
+    }
     this.living.add(template);
-    this.leafAt(template.branch!).templates.push(template);
+    node.templates.push(template);
+    return node.templates;
   }
 
   /** The template of a message, which is widened or made for it if need be. */
   match(message: string): T {
     const tokens = tokensOf(message);
-    const path = [String(tokens.length), ...tokens.slice(0, this.settings.depth - 3)];
-    const template = this.search(path, tokens);
-    if (!template) return this.add(path, tokens);
+    const { similarity: least } = this.settings;
+    const similar = this.best(tokens, false, (words) => similarity(words, tokens, least));
+    const twin =
+      similar || !mayStartWithName(tokens, least)
+        ? undefined
+        : this.best(tokens, true, (words) => twinship(words, tokens));
+    const template = similar ?? twin ?? this.create(tokens);
     template.tokens.forEach((word, at) => {
       if (word === tokens[at] || word === WILDCARD) return;
       template.tokens[at] = WILDCARD;
       this.version++;
     });
+    if (twin) this.uproot(twin);
+    if (!similar) this.place(template);
     return template;
   }
 
-  private search(path: readonly string[], tokens: readonly string[]): T | undefined {
-    let node: Node<T> | undefined = this.root;
-    for (const word of path) node = node?.children.get(word) ?? node?.children.get(WILDCARD);
+  private pathOf(tokens: readonly string[]): string[] {
+    return [String(tokens.length), ...tokens.slice(0, this.settings.depth - 3)];
+  }
+
+  /** The template with the highest score from 0 up, in the leaves that the message leads to. The oldest wins a tie. */
+  private best(tokens: readonly string[], anyFirstWord: boolean, scoreOf: (words: string[]) => number): T | undefined {
+    let nodes = [this.root];
+    this.pathOf(tokens).forEach((word, level) => {
+      const steps = word === WILDCARD ? [word] : [word, WILDCARD];
+      nodes = nodes.flatMap(({ children }) =>
+        anyFirstWord && level === 1 ? [...children.values()] : steps.flatMap((step) => children.get(step) ?? []),
+      );
+    });
     let best: T | undefined;
-    let highest = -1;
-    for (const template of node?.templates ?? []) {
-      const score = similarity(template.tokens, tokens, this.settings.similarity);
-      if (score > highest) [best, highest] = [template, score];
+    let highest = 0;
+    for (const { templates } of nodes) {
+      for (const template of templates) {
+        const score = scoreOf(template.tokens);
+        if (score > highest || (score === highest && template.id < (best?.id ?? Infinity)))
+          [best, highest] = [template, score];
+      }
     }
     return best;
   }
 
-  private add(path: readonly string[], tokens: string[]): T {
-    if (this.living.size >= MAX_TEMPLATES) this.retireOldest([...this.living], MAX_TEMPLATES / 10);
-    let node = this.root;
-    const words = path.map((word, level) => {
-      const step = level === 0 || node.children.has(word) || node.children.size < MAX_CHILDREN ? word : WILDCARD;
-      node = node.child(step);
+  private place(template: T): void {
+    let node: Node<T> | undefined = this.root;
+    const steps = this.pathOf(template.tokens).map((word, level) => {
+      const isFull = node !== undefined && level > 0 && node.children.size >= MAX_CHILDREN;
+      const step = isFull && !node!.children.has(word) ? WILDCARD : word;
+      node = node?.children.get(step);
       return step;
     });
-    const template = this.create(tokens, words.join(' '));
-    if (node.templates.length >= MAX_PER_LEAF) this.retireOldest(node.templates, MAX_PER_LEAF / 10);
-    this.plant(template);
+    template.branch = steps.join(' ');
+    const leaf = this.plant(template);
+    if (leaf.length > MAX_PER_LEAF) this.retireOldest(leaf, template);
+    if (this.living.size > MAX_TEMPLATES) this.retireOldest([...this.living], template);
     this.version++;
-    return template;
   }
 
-  private leafAt(branch: string): Node<T> {
-    return tokensOf(branch).reduce((node, word) => node.child(word), this.root);
+  /** Leaves no empty branch, as a restart would not. */
+  private uproot(template: T, node = this.root, steps = tokensOf(template.branch!)): void {
+    if (steps.length === 0) return void node.templates.splice(node.templates.indexOf(template), 1);
+    const child = node.children.get(steps[0])!;
+    this.uproot(template, child, steps.slice(1));
+    if (child.children.size + child.templates.length === 0) node.children.delete(steps[0]);
   }
 
-  /** The tree is grown again, so that it has no empty branches, as after a restart. */
-  private retireOldest(among: readonly T[], count: number): void {
-    for (const template of among.toSorted((a, b) => a.seen - b.seen).slice(0, count)) {
+  /** A tenth go at once, which spreads the cost of finding them. */
+  private retireOldest(among: readonly T[], spared: T): void {
+    const byAge = among.filter((template) => template !== spared).sort((a, b) => a.seen - b.seen);
+    for (const template of byAge.slice(0, byAge.length / 10)) {
+      this.uproot(template);
+      this.living.delete(template);
       template.branch = null;
       this.onRetired(template);
     }
-    const survivors = [...this.living].filter(({ branch }) => branch !== null);
-    this.root = new Node();
-    this.living = new Set();
-    for (const template of survivors) this.plant(template);
   }
 }

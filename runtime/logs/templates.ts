@@ -2,7 +2,8 @@ import { TEMPLATES_TABLE } from '../../compiler/emit-sql/catalog.ts';
 import type { Logs } from '../../compiler/logs.ts';
 import { MICROS, toTime } from '../../compiler/values/time.ts';
 import type { Store } from '../store/store.ts';
-import { Drain, MAX_TEMPLATES, tokensOf, type Template } from './drain.ts';
+import { Drain, MAX_TEMPLATES, type Template } from './drain.ts';
+import { tokensOf } from './similarity.ts';
 
 export interface CountedTemplate extends Template {
   lines: number;
@@ -26,7 +27,7 @@ export class Templates {
   ) {
     this.drain = new Drain<CountedTemplate>(
       logs,
-      (tokens, branch) => ({ id: ++this.lastId, tokens, branch, seen: 0, lines: 0, first: Infinity, last: -Infinity }),
+      (tokens) => ({ id: ++this.lastId, tokens, branch: null, seen: 0, lines: 0, first: Infinity, last: -Infinity }),
       (template) => this.touch(template),
     );
     const [lastId, lines] = store.prepare(`SELECT max(template), max(seen) FROM ${TEMPLATES_TABLE}`).row()!;
