@@ -38,6 +38,8 @@ export interface Relation {
   /** The table's name, where it has no other. */
   readonly alias: string;
   readonly schema: Schema;
+  /** Whether a `*` stands for its columns. */
+  readonly showsAll: boolean;
 }
 
 export interface UsedColumn {

@@ -5,6 +5,7 @@ export { UnusableEvent } from './library/file.ts';
 export type { Outcome, PrecomputedFile, PutOptions, Row, Time } from './library/file.ts';
 export type { LinesOptions, LinesReport } from './library/lines.ts';
 export { open, type OpenOptions } from './library/open.ts';
+export { query, type QueryOptions, type TableResult } from './library/query.ts';
 export type { SqlValue } from './store/store.ts';
 export type { ContinuousQuery, QueryReport } from './library/stream/continuous.ts';
 export type { StreamOptions } from './library/stream/options.ts';

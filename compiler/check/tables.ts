@@ -17,7 +17,7 @@ import {
 } from '../tables.ts';
 import { columnName, TableColumns } from './columns.ts';
 import { type ExpressionChecker, TIME } from './expression.ts';
-import { Namespace, pathText } from './names.ts';
+import { folded, Namespace, pathText } from './names.ts';
 import { checkQuery, keyMeant, type QueryOptions } from './query.ts';
 import { childrenOf } from './source.ts';
 
@@ -44,7 +44,10 @@ export function checkTableQuery(select: TableSelect, schemas: readonly Schema[],
   const relations = sourcesOf(select).map(({ name, alias }, index): Relation => {
     const { text, span } = alias ?? name;
     aliases.claim(text, 'an earlier table', span, `give it another: ${name.text} AS other`);
-    return { index, table: name.text, alias: text, schema: schemas[index] };
+    const showsAll = select.items.some(
+      ({ expression, table }) => !expression && folded(table?.text ?? text) === folded(text),
+    );
+    return { index, table: name.text, alias: text, schema: schemas[index], showsAll };
   });
   const { window } = select;
   if (window?.keep) throw new Mistake('only a file keeps windows', window.keep.span, 'remove this');

@@ -8,6 +8,7 @@ import type { InputField } from '../policy.ts';
 import type { Query } from '../query.ts';
 import { TEXT_UNIT } from './contract.ts';
 import { JsScope } from './expression.ts';
+import type { JsFunction } from './function.ts';
 import {
   cellMergersJs,
   functionOver,
@@ -15,6 +16,7 @@ import {
   groupRow,
   openStoreJs,
   outputsOf,
+  type Store,
   valuesJs,
 } from './query-groups.ts';
 import { inputExpr, Memo } from './query-memo.ts';
@@ -25,7 +27,7 @@ export const HELD_NUMBER = 1;
 export const HELD_STRING = 2;
 export const HELD_JSON = 4;
 
-const kindJs = (cell: string): string =>
+export const kindJs = (cell: string): string =>
   `${cell} >= ${TEXT_UNIT} ? ${HELD_STRING} : ${cell} > ${-TEXT_UNIT} || ${cell} === -Infinity ? ${HELD_NUMBER} : ${cell} < 0 ? ${HELD_JSON} : 0`;
 
 const samePath = ({ path: a }: InputField, { path: b }: InputField): boolean =>
@@ -73,15 +75,38 @@ export function groupsLoopJs(query: Query, inputs: readonly InputField[], layout
     code.line(`const group = ${parts.length > 0 ? parts.reduce((a, b) => `keys.numberOfPair(${a}, ${b})`) : 0};`);
     code.line('let row = index.find(pane.id, group);');
     code.line('if (row < 0) row = room.admit(pane, group);');
-    loop.update(layout);
+    updateSlots(code, layout, loop.ofEvent);
+    layout.stores.forEach((store, index) => addToStore(code, store, index, loop.ofEvent, loop.digestOf));
   });
   return { source: [...cellMergersJs(layout), source].join('\n'), memoWidth };
+}
+
+/** Turns an expression over an event's variables into one that can be printed. */
+type OfEvent = (expr: Expr) => Expr;
+
+/** Counts an event in the slots of the group whose number is `row`. */
+export function updateSlots(code: JsFunction, layout: GroupLayout, ofEvent: OfEvent): void {
+  const changes = mergeInto(layout.slots, ofOneEvent).map(([slot, value]) => [slot, ofEvent(value)] as const);
+  assign(code, groupRow(code, layout), changes);
+}
+
+/** The same for one of its stores. */
+export function addToStore(code: JsFunction, store: Store, index: number, ofEvent: OfEvent, digestOf = ofEvent): void {
+  const entryOf = (sketch: Sketch, digest: Expr): Expr[] => [sketch.cell(digest), sketch.ofOneEvent(digest)];
+  const values =
+    store.kind === 'sketch' ? entryOf(store.sketch, digestOf(store.sketch.digest)) : [ofEvent(store.value)];
+  const test = ofEvent(isPresent(store.value));
+  const scope = new JsScope(code, { values, tests: [test] });
+  code.block(`if (${scope.test(test)})`, () =>
+    code.line(`${openStoreJs(store, index)}.add(${values.map((value) => scope.value(value)).join(', ')});`),
+  );
 }
 
 class LoopPrinter {
   readonly code = functionOver();
   /** Turns an event's expression into one over its cells. */
   readonly ofEvent = (expr: Expr): Expr => this.memo.within(this.overInputs(expr));
+  readonly digestOf = (expr: Expr): Expr => this.memo.whole(this.overInputs(expr));
   private readonly overInputs = substitution((name) => inputExpr(this.byName.get(name) as Input));
   private readonly memo = new Memo();
   private readonly byName = new Map<string, Input>([['ts', { name: 'ts', type: 'time', cell: 0 }]]);
@@ -140,24 +165,5 @@ class LoopPrinter {
   keyNumber(key: Expr): string {
     const number = this.memo.whole(this.overInputs(encodeKey(key)));
     return this.code.constant('key', new JsScope(this.code, { values: [number] }).value(number));
-  }
-
-  update(layout: GroupLayout): void {
-    const { code, ofEvent } = this;
-    const changes = mergeInto(layout.slots, ofOneEvent).map(([slot, value]) => [slot, ofEvent(value)] as const);
-    assign(code, groupRow(code, layout), changes);
-    layout.stores.forEach((store, index) => {
-      const values = store.kind === 'sketch' ? this.entryOf(store.sketch) : [ofEvent(store.value)];
-      const test = ofEvent(isPresent(store.value));
-      const scope = new JsScope(code, { values, tests: [test] });
-      code.block(`if (${scope.test(test)})`, () =>
-        code.line(`${openStoreJs(store, index)}.add(${values.map((value) => scope.value(value)).join(', ')});`),
-      );
-    });
-  }
-
-  private entryOf(sketch: Sketch): Expr[] {
-    const digest = this.memo.whole(this.overInputs(sketch.digest));
-    return [sketch.cell(digest), sketch.ofOneEvent(digest)];
   }
 }

@@ -8,11 +8,12 @@ import { diff } from './commands/diff.ts';
 import { get } from './commands/get.ts';
 import { inspect } from './commands/inspect.ts';
 import { put } from './commands/put.ts';
+import { query } from './commands/query.ts';
 import { stats } from './commands/stats.ts';
 import { templates } from './commands/templates.ts';
 import { runProgram } from './program.ts';
 
-const commands = [compile, put, get, stats, inspect, templates, advance, diff, demo] as CommandModule[];
+const commands = [compile, put, get, query, stats, inspect, templates, advance, diff, demo] as CommandModule[];
 const names = commands.map(({ command }) => String(command).split(' ')[0]);
 
 runProgram('precomputing', names, (parser) =>

@@ -15,9 +15,15 @@ export function parseSpan(option: string, given: string | number): number {
   throw new UsageError(`${option}: "${String(given)}" is not a length of time, such as 500ms, 10s, 5m or never`);
 }
 
+/** Undefined unless it is a size such as 64MB. */
+export function bytesOf(given: string | number): number | undefined {
+  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([kmg]?b)$/.exec(String(given).toLowerCase().replace('ib', 'b')) ?? [];
+  return unit ? Number(amount) * UNIT_BYTES[unit] : undefined;
+}
+
 export function parseRing(option: string, given: string | number): RingLimit {
   if (/^\d+$/.test(String(given))) return { events: Number(given) };
-  const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([kmg]?b)$/.exec(String(given).toLowerCase().replace('ib', 'b')) ?? [];
-  if (unit) return { bytes: Number(amount) * UNIT_BYTES[unit] };
+  const bytes = bytesOf(given);
+  if (bytes !== undefined) return { bytes };
   throw new UsageError(`${option}: "${String(given)}" is neither a number of events nor a size such as 64MB`);
 }

@@ -36,15 +36,17 @@ export function queryTotals({ late, partlyLate, clamped, untimed, leaps }: Count
   );
   add('leaps', leaps, `${were(leaps, 'event')} far ahead of the others, and counted without moving the clock`);
   add('untimed', untimed, `${counted(untimed, 'event')} had no time, and so no window`);
-  for (const { input, converted, rejected, firstRejected } of drift) {
-    const first = `${rejected === 1 ? '' : 'first '}${JSON.stringify(excerpt(firstRejected ?? ''))}`;
-    const parts = [
-      ...(converted > 0 ? [`${grouped(converted)} converted from text`] : []),
-      ...(rejected > 0 ? [`${grouped(rejected)} rejected as not a number (${first})`] : []),
-    ];
-    add(`drift ${input.name}`, converted + rejected, `type drift in ${flatName(input.path)}: ${parts.join(', ')}`);
-  }
+  for (const one of drift) add(`drift ${one.input.name}`, one.converted + one.rejected, describeDrift(one));
   return totals;
+}
+
+export function describeDrift({ input, converted, rejected, firstRejected }: Drift): string {
+  const first = `${rejected === 1 ? '' : 'first '}${JSON.stringify(excerpt(firstRejected ?? ''))}`;
+  const parts = [
+    ...(converted > 0 ? [`${grouped(converted)} converted from text`] : []),
+    ...(rejected > 0 ? [`${grouped(rejected)} rejected as not a number (${first})`] : []),
+  ];
+  return `type drift in ${flatName(input.path)}: ${parts.join(', ')}`;
 }
 
 export function describeCoverage({ events, missing, first, last }: Coverage): string {

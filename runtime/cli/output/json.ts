@@ -18,7 +18,7 @@ function jsonCell(value: Cell): string {
 }
 
 /** A repeated name would hide the earlier column, so it gets a number, as in SQLite: n, n:1. */
-function distinctNames(columns: readonly string[]): string[] {
+export function distinctNames(columns: readonly string[]): string[] {
   const taken = new Set(columns);
   return columns.map((column, index) => {
     if (columns.indexOf(column) === index) return column;

@@ -35,7 +35,7 @@ export interface Findings {
   readonly topError: number;
 }
 
-function plain(value: Value): StreamValue {
+export function plain(value: Value): StreamValue {
   if (typeof value !== 'object' || value === null) return value;
   return value instanceof JsonText ? (parseJson(value.text) as StreamValue) : String(value);
 }

@@ -9,7 +9,7 @@ export const isStar = ({ shows }: Item): boolean => shows?.path.length === 0;
  * Comparing makes one value of 200 and "200", and of true and "true". Where an input has held only one of the two kinds,
  * this gives its values that kind again. It changes the rows.
  */
-export function restoreKinds({ items, inputs }: Query, { held }: Tally, rows: Value[][]): void {
+export function restoreKinds({ items, inputs }: Query, { held }: Pick<Tally, 'held'>, rows: Value[][]): void {
   items.forEach((item, column) => {
     if (!item.shows || isStar(item)) return;
     const kinds = held[inputs.findIndex(({ name }) => name === item.shows?.name)];

@@ -22,6 +22,10 @@ export class RankedValues {
   private readonly values: Integer[] = [];
   private sorted: ArrayLike<Integer> = [];
 
+  get count(): number {
+    return this.values.length;
+  }
+
   add(value: Computed): void {
     this.values.push(plainValue(value) as Integer);
   }

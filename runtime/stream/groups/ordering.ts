@@ -22,7 +22,7 @@ export class Ordering {
   private rows: Plain[][] = [];
   private readonly needed: number;
   /** No row after this one can be shown. */
-  private cutoff: Plain[] | undefined;
+  cutoff: Plain[] | undefined;
 
   /** `identityOf` is the same for rows that DISTINCT takes for one. */
   constructor(

@@ -1,0 +1,219 @@
+// Prints the operators between one source and one sink as a single loop, in which no row is copied.
+import { JsScope } from '../../compiler/emit-js/expression.ts';
+import type { JsFunction, JsRow } from '../../compiler/emit-js/function.ts';
+import { functionOver } from '../../compiler/emit-js/query-groups.ts';
+import * as support from '../../compiler/emit-js/support/index.ts';
+import { convert } from '../../compiler/ir/convert.ts';
+import { type Expr, variable } from '../../compiler/ir/expr.ts';
+import { isNull, isPresent } from '../../compiler/ir/logic.ts';
+import type { Plan } from '../../compiler/plan/plan.ts';
+import { evaluate } from '../engine/evaluate.ts';
+import { JsonText } from '../stream/groups/results.ts';
+import { plainValue } from '../stream/groups/values.ts';
+import { type Binding, js, type Row } from './bindings.ts';
+import { mixCode, SEED } from './memory/code-rows.ts';
+import type { TextTest } from './memory/text-list.ts';
+import type { Run } from './run.ts';
+
+/** Where a loop's rows come from. */
+export interface Source {
+  readonly plan: Plan;
+  /** Ranges of `index`, for each of which the loop is run. */
+  ranges(): AsyncIterable<readonly [number, number]> | Iterable<readonly [number, number]>;
+  print(loop: Loop, next: (row: Row) => void): void;
+}
+
+/** Prints what happens to one row, and calls `next` where a row goes on. `continue` drops it. */
+export interface Stage {
+  readonly plan: Plan;
+  print(loop: Loop, row: Row, next: (row: Row) => void): void;
+}
+
+export interface Pipeline {
+  readonly source: Source;
+  readonly stages: readonly Stage[];
+}
+
+/** A loop that `yields` pauses whenever its sink has a page of rows. */
+export type Compiled = (from: number, to: number) => Iterable<void> | undefined;
+
+const ROWS_PER_GUARD = 4096;
+
+const templateOf = (expr: Expr): string | undefined => (expr.kind === 'apply' ? expr.operator.js : undefined);
+const NULL_TESTS = new Map([isNull, isPresent].map((test) => [templateOf(test(variable('', 'text'))), test]));
+
+/** The one variable that an expression reads: null if it reads none, and undefined if several. */
+type Sole = string | null | undefined;
+
+export class Loop {
+  /** The function that is being printed. */
+  code = functionOver();
+  /** Gives the row whose columns expressions read, where they read any. */
+  stored: ((code: JsFunction) => JsRow) | undefined;
+  /** Lines that every function of the loop starts with. */
+  readonly prologue: string[] = [];
+  readonly declarations: string[] = [];
+  /** What the loop is at: a number for each place that a row's values are read from. */
+  private readonly cursors: string[] = [];
+  private readonly bindings: Record<string, unknown>;
+  private readonly resolved = new Map<Row, Map<Expr, Expr>>();
+  private readonly soles = new Map<Expr, Sole>();
+  private names = 0;
+
+  constructor(
+    readonly run: Run,
+    private readonly yields: boolean,
+  ) {
+    const { dictionary, guard } = run;
+    this.bindings = { ...support, plainValue, JsonText, mixCode, dictionary, guard, run };
+  }
+
+  name(stem: string): string {
+    return `${stem}${this.names++}`;
+  }
+
+  /** Returns the name by which generated code knows the value. */
+  bind(value: unknown, stem: string): string {
+    const name = this.name(stem);
+    this.bindings[name] = value;
+    return name;
+  }
+
+  bindAll(named: Readonly<Record<string, unknown>>): void {
+    Object.assign(this.bindings, named);
+  }
+
+  cursor(value: string, name = this.name('at')): string {
+    this.code.line(`const ${name} = ${value};`);
+    this.cursors.push(name);
+    return name;
+  }
+
+  values(values: readonly Expr[]): string[] {
+    const scope = new JsScope(this.code, { values }, this.stored?.(this.code));
+    return values.map((value) => scope.value(value));
+  }
+
+  constants(values: readonly Expr[], label: string): string[] {
+    return this.values(values).map((value) => this.code.constant(label, value));
+  }
+
+  /** Drops the row unless each condition is true of it. */
+  require(row: Row, conditions: readonly { readonly expr: Expr }[]): void {
+    for (const { expr } of conditions) {
+      const test = this.over(row, expr);
+      this.code.line(
+        `if (!${new JsScope(this.code, { tests: [test] }, this.stored?.(this.code)).test(test)}) continue;`,
+      );
+    }
+  }
+
+  hash(codes: readonly string[]): string {
+    return codes.reduce((hash, code) => `mixCode(${hash}, ${code})`, String(SEED));
+  }
+
+  /** For an operator that grows with its rows. */
+  guardMemory(): void {
+    this.code.line(`if ((++grown & ${ROWS_PER_GUARD - 1}) === 0) guard();`);
+  }
+
+  /** No more rows are needed, from this loop or any other. */
+  stop(): string {
+    return '{ run.isStopped = true; break rows; }';
+  }
+
+  binding(row: Row, expr: Expr): Binding {
+    return expr.kind === 'variable' ? (row.get(expr.name) as Binding) : { value: this.over(row, expr) };
+  }
+
+  /** An expression with the row's values in place of its variables. */
+  over(row: Row, expr: Expr): Expr {
+    if (expr.kind === 'variable') {
+      const { value, type } = row.get(expr.name) as Binding;
+      return convert(value, type ?? value.type);
+    }
+    if (expr.kind !== 'apply') return expr;
+    const done = this.resolved.get(row) ?? new Map<Expr, Expr>();
+    const result = done.get(expr) ??
+      this.onText(row, expr) ?? { ...expr, operands: expr.operands.map((part) => this.over(row, part)) };
+    this.resolved.set(row, done.set(expr, result));
+    return result;
+  }
+
+  /** A condition on one text needs its position, and only seldom its string. */
+  private onText(row: Row, condition: Expr & { kind: 'apply' }): Expr | undefined {
+    const name = condition.type === 'boolean' ? this.soleOf(condition) : undefined;
+    const listed = typeof name === 'string' && row.get(name)?.listed;
+    if (!listed) return undefined;
+    const nullTest = condition.operands[0].kind === 'variable' && NULL_TESTS.get(templateOf(condition));
+    if (nullTest) return nullTest(listed.position);
+    const code = functionOver([[name, 'given']]);
+    code.line(`return ${new JsScope(code, { values: [condition] }).value(condition)};`);
+    const test: TextTest = { index: this.run.textTests++, run: evaluate(`return (given) => ${code.body};`, support) };
+    return js(`${listed.list}.holds($0, ${this.bind(test, 'test')})`, 'boolean', listed.position);
+  }
+
+  private soleOf(expr: Expr): Sole {
+    if (expr.kind !== 'apply') return expr.kind === 'variable' ? expr.name : expr.kind === 'literal' ? null : undefined;
+    if (!this.soles.has(expr)) {
+      const names = new Set(expr.operands.map((part) => this.soleOf(part)).filter((name) => name !== null));
+      this.soles.set(expr, names.size === 0 ? null : names.size === 1 ? [...names][0] : undefined);
+    }
+    return this.soles.get(expr);
+  }
+
+  compile({ source, stages }: Pipeline): Compiled {
+    const { profile } = this.run;
+    const printFrom = (index: number, row: Row): void => stages[index].print(this, row, next(index + 1));
+    const next = (index: number): ((row: Row) => void) => {
+      if (!profile) return (row) => printFrom(index, row);
+      return (row) =>
+        this.handOver(index === 0 ? source.plan : stages[index - 1].plan, stages[index].plan, () =>
+          printFrom(index, row),
+        );
+    };
+    const first = this.printFunction(() => source.print(this, next(0)));
+    return evaluate(`let grown = 0;\n${this.declarations.join('\n')}\nreturn ${first};`, this.bindings);
+  }
+
+  /** What is to be done once the function being printed has been through its rows. */
+  private epilogue: string[] = [];
+
+  private printFunction(body: () => void): string {
+    const outer = [this.code, this.epilogue] as const;
+    const [code, epilogue] = ([this.code, this.epilogue] = [functionOver(), []]);
+    const name = this.name('loop');
+    code.block('rows: for (let index = from; index < to; index++)', body);
+    for (const line of epilogue) code.line(line);
+    this.declarations.push(
+      `function${this.yields ? '*' : ''} ${name}(from, to) {\n${this.prologue.join('\n')}\n${code.body}}`,
+    );
+    [this.code, this.epilogue] = outer;
+    return name;
+  }
+
+  /**
+   * Reading the clock for every row would cost more than the work. So to be measured, each operator is a loop of its
+   * own, which hands the next one its cursors for a run of rows.
+   */
+  private handOver(giver: Plan, taker: Plan, printTaker: () => void): void {
+    const profile = this.run.profile as NonNullable<Run['profile']>;
+    const cursors = [...this.cursors];
+    const { rowsPerRun } = profile;
+    const waiting = this.bind(new Int32Array(rowsPerRun * cursors.length), 'waiting');
+    const [own, other] = [giver, taker].map((plan) => this.bind(profile.of(plan), 'measure'));
+    const count = this.name('count');
+    this.declarations.push(`let ${count} = 0;`);
+    const take = this.printFunction(() => {
+      cursors.forEach((name, place) =>
+        this.code.line(`const ${name} = ${waiting}[index * ${cursors.length} + ${place}];`),
+      );
+      printTaker();
+    });
+    const call = `${this.yields ? 'yield* ' : ''}${take}(0, ${count})`;
+    const flush = `${own}.rows += ${count}; run.profile.turnTo(${other}); ${call}; run.profile.turnTo(${own}); ${count} = 0;`;
+    cursors.forEach((name, place) => this.code.line(`${waiting}[${count} * ${cursors.length} + ${place}] = ${name};`));
+    this.code.line(`if (++${count} === ${rowsPerRun}) { ${flush} if (run.isStopped) break rows; }`);
+    this.epilogue.push(flush);
+  }
+}
