@@ -131,6 +131,7 @@ const bundles = [
   program('precomputing', 'runtime/cli/main.ts'),
   program('tailq', 'runtime/tailq/main.ts'),
   program('input-worker', 'runtime/input/worker.ts'),
+  program('table-worker', 'runtime/query/sources/text/worker.ts'),
   library('dist/index.js', 'runtime/index.ts'),
   ...(flags.bench ? BENCH_PROGRAMS.map((name) => library(`bench/dist/${name}.js`, `bench/${name}.ts`)) : []),
 ];

@@ -5,7 +5,7 @@ import { encodeAny, encodeCell, UNUSABLE, WIDE, type Events } from '../engine/ev
 import type { Batch, Rows } from './batch.ts';
 import { HAS_NUL, MAX_RECORD_BYTES, TOO_LONG, Unreadable } from './faults.ts';
 import { cellsPerEvent, type ReadPlan } from './plan.ts';
-import { Texts } from './texts.ts';
+import { Texts, type TextNumbers } from './texts.ts';
 import type { Window } from './window.ts';
 
 const MAX_ROWS = 8192;
@@ -30,9 +30,26 @@ export interface Memory {
 
 export const ONE_AT_A_TIME: Memory = { batches: 1, allocate: (bytes) => new ArrayBuffer(bytes) };
 
+/** The most records in a batch. */
+export function capacityOf({ targets }: ReadPlan): number {
+  const cellsPerRow = targets.reduce((sum, target) => sum + cellsPerEvent(target), 0);
+  return Math.min(MAX_ROWS, Math.ceil(MAX_CELLS / cellsPerRow));
+}
+
+export function allocateRows(plan: ReadPlan, bytes: Uint8Array, allocate: Memory['allocate']): Rows {
+  const capacity = capacityOf(plan);
+  const doubles = (perRow: number): Float64Array => new Float64Array(allocate(8 * perRow * capacity));
+  return {
+    cells: plan.targets.map(cellsPerEvent).map(doubles),
+    seqs: doubles(1),
+    lines: doubles(1),
+    spans: new Int32Array(allocate(8 * capacity)),
+    bytes,
+  };
+}
+
 /** Collects records into batches. A format fills the cells of row `count`, then closes the record. */
 export class BatchBuilder {
-  readonly texts = new Texts();
   readonly capacity: number;
   readonly widths: readonly number[];
   rows!: Rows;
@@ -52,10 +69,10 @@ export class BatchBuilder {
     private readonly plan: ReadPlan,
     private readonly window: Window,
     readonly memory: Memory,
+    readonly texts: TextNumbers = new Texts(),
   ) {
     this.widths = plan.targets.map(cellsPerEvent);
-    const cellsPerRow = this.widths.reduce((sum, width) => sum + width);
-    this.limit = this.capacity = Math.min(MAX_ROWS, Math.ceil(MAX_CELLS / cellsPerRow));
+    this.limit = this.capacity = capacityOf(plan);
     this.begin();
   }
 
@@ -170,26 +187,16 @@ export class BatchBuilder {
     };
   }
 
-  begin(): void {
+  begin(rows?: Rows): void {
     this.restartsTexts = this.built === 0 || this.texts.restartIfFull();
-    this.rows = this.pool[this.built++ % this.memory.batches] ??= this.allocateRows();
+    const { batches, allocate } = this.memory;
+    this.rows =
+      rows ?? (this.pool[this.built++ % batches] ??= allocateRows(this.plan, this.window.ring.bytes, allocate));
     this.events = this.rows.cells.map((cells) => ({ cells, texts: [], wide: new Map() }));
     this.count = 0;
     this.hasUnusable = false;
     this.faults = null;
     this.notes = [];
-  }
-
-  private allocateRows(): Rows {
-    const { allocate } = this.memory;
-    const doubles = (perRow: number): Float64Array => new Float64Array(allocate(8 * perRow * this.capacity));
-    return {
-      cells: this.widths.map(doubles),
-      seqs: doubles(1),
-      lines: doubles(1),
-      spans: new Int32Array(allocate(8 * this.capacity)),
-      bytes: this.window.ring.bytes,
-    };
   }
 }
 

@@ -76,11 +76,14 @@ export class Reader {
     return this.window.at === this.window.end && !this.dropping;
   }
 
-  /** At rest and after a flush: leaves out whole lines that have been read elsewhere. Returns the first one's number. */
-  skip(bytes: number, lines: number): number {
-    this.window.offset += bytes;
-    this.seen += bytes;
-    return (this.window.line += lines) - lines;
+  /** Where the next record starts. It may be set at rest and after a flush, to leave out lines that were read elsewhere. */
+  get place(): Place {
+    return { offset: this.window.offset + this.window.at, line: this.window.line };
+  }
+
+  set place({ offset, line }: Place) {
+    Object.assign(this.window, { offset: offset - this.window.at, line });
+    this.seen = offset;
   }
 
   /** The bytes are not used after the promise settles. */

@@ -6,6 +6,8 @@ const FIRST_SLOTS = 1024;
 
 export const RECENT_BITS = 12;
 
+export type TextNumbers = Pick<Texts, keyof Texts>;
+
 /** Numbers the texts of a reader's batches, and finds a cell's number from its bytes without making a string. */
 export class Texts {
   /** A scanner's own cache of numbers, four words an entry. It is zeroed when the numbers start again. */
@@ -103,9 +105,10 @@ export class Texts {
 }
 
 /** The last one to four bytes, as a word. */
-const lastWord = (view: DataView, at: number, to: number): number => view.getInt32(at, true) << (8 * (at + 4 - to));
+export const lastWord = (view: DataView, at: number, to: number): number =>
+  view.getInt32(at, true) << (8 * (at + 4 - to));
 
-function hashBytes(seed: number, view: DataView, from: number, to: number): number {
+export function hashBytes(seed: number, view: DataView, from: number, to: number): number {
   let hash = seed;
   let at = from;
   for (; at + 4 < to; at += 4) {

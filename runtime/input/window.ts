@@ -59,7 +59,7 @@ export class Window {
    */
   makeRoom(needed: number, isInUse: boolean): void {
     const { ring } = this;
-    const dropped = this.offset + this.at === 0 ? this.at : this.at - 1;
+    const dropped = this.offset + this.at === 0 || this.at === 0 ? this.at : this.at - 1;
     const kept = this.bytes.subarray(dropped, this.end);
     if (isInUse) this.slotStart = (this.slotStart + SLOT_BYTES) % (ring.bytes.length - PADDING);
     // Copying into shared memory is several times faster between addresses that are aligned alike.

@@ -57,7 +57,8 @@ export class Csv implements Format {
   private readonly notation: Notation;
   private readonly wholeRecords: readonly { readonly target: number; readonly field: number }[];
   private readonly scan: () => void;
-  /** While a quote is open: the offset in the input to wait for before looking for its end again. */
+  /** Offsets in the input: of a record with an open quote, and to wait for before looking for its end again. */
+  private openAt = -1;
   private retryAt = 0;
 
   constructor(
@@ -134,11 +135,13 @@ export class Csv implements Format {
     if (builder.refuseIfTooLong(lineEnd)) return true;
     const held = window.end - window.at;
     const mayClose = !window.ended && held <= MAX_RECORD_BYTES;
-    if (mayClose && !impatient && window.offset + window.end < this.retryAt) return false;
+    const isWaiting = this.openAt === window.offset + window.at && window.offset + window.end < this.retryAt;
+    if (mayClose && !impatient && isWaiting) return false;
 
     const { quotes, end } = findRecord(window, window.at, this.layout.delimiter);
     if (quotes === 'open' && mayClose && !(impatient && this.holdsEventsOnly(lineEnd, end))) {
-      if (held > SHORT_RECORD_BYTES) this.retryAt = window.offset + window.end + held;
+      if (held > SHORT_RECORD_BYTES)
+        [this.openAt, this.retryAt] = [window.offset + window.at, window.offset + window.end + held];
       return false;
     }
     const whole = quotes === 'closed' && end - window.at <= MAX_RECORD_BYTES;
@@ -149,7 +152,6 @@ export class Csv implements Format {
       this.refuse(lineEnd, quotes === 'open' || end > lineEnd ? UNCLOSED : BROKEN);
     else if (isEmptyRecord(cells)) this.pass(end);
     else this.readCells(cells, end);
-    this.retryAt = 0;
     return true;
   }
 

@@ -84,15 +84,15 @@ function tableLayout(reading: Reading, candidates: readonly Candidate[], { befor
     )
   )
     return undefined;
-  if (!table || isBinary(reading)) throw refusal(reading, undefined, undefined);
+  if (!table || isBinary(reading, table[0].end)) throw refusal(reading, undefined, undefined);
   const [header] = table;
   if (isDamaged(header.cells.join(), reading.window.bytes, header.start, header.end))
     throw new Failure(`the header: ${NOT_UTF8}`);
   return { ...matchColumns(reading.plan, namesOf(table)), delimiter: header.delimiter, header };
 }
 
-const isBinary = ({ window }: Reading): boolean =>
-  window.bytes.subarray(window.at, Math.min(window.complete, window.at + 4096)).some((byte) => byte < TAB);
+const isBinary = ({ window }: Reading, to = window.complete): boolean =>
+  window.bytes.subarray(window.at, Math.min(to, window.at + 4096)).some((byte) => byte < TAB);
 
 const LONGEST_NAME = 80;
 

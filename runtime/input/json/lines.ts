@@ -1,4 +1,4 @@
-import { jsonCell, stringCell, textPosition } from '../../../compiler/emit-js/contract.ts';
+import { jsonCell, stringCell, textPosition, UNUSABLE } from '../../../compiler/emit-js/contract.ts';
 import { describeAbsent, NamesSeen } from '../absent.ts';
 import { toSeq } from '../builder.ts';
 import { Byte, decode, isDamaged } from '../bytes.ts';
@@ -144,6 +144,10 @@ export class JsonLines implements Format {
     if (typeof value === 'string') checked(value);
     if (type === 'any' && typeof value === 'object' && value !== null)
       builder.setJson(target, field, checked(jsonOf(value, source)));
+    else if (plan.isTable && type === 'text' && typeof value === 'object' && value !== null)
+      builder.setField(target, field, type, checked(jsonOf(value, source)));
+    else if (plan.isTable && (type === 'integer' || type === 'real') && typeof value === 'boolean')
+      builder.setCell(target, field, UNUSABLE);
     else builder.setField(target, field, type, value === undefined ? preset : exactly(value, type, source));
   }
 

@@ -1,5 +1,6 @@
 // From a reader's batch to a table's: checks each cell against its column's type, and drops unreadable records.
 import { isTextCell, MISSING, TEXT_UNIT, textPosition, UNUSABLE, WIDE } from '../../../../compiler/emit-js/contract.ts';
+import { Byte } from '../../../input/bytes.ts';
 import type { Batch } from '../../table.ts';
 import { fitsReal } from './json-survey.ts';
 import type { Parsed } from './read.ts';
@@ -45,9 +46,9 @@ function typeUntyped(cells: Float64Array, from: number, width: number, { type }:
       if (cell < unit) break;
       cells[at] = cell * inverse - 1;
     } else if (type === 'boolean') {
-      const json = cell < 0 && isTextCell(cell) && (parsed.texts as readonly string[])[textPosition(cell)];
-      if (json !== 'true' && json !== 'false') break;
-      cells[at] = Number(json === 'true');
+      const size = cell < 0 && isTextCell(cell) && lengthOfWord(parsed.texts, textPosition(cell));
+      if (!size) break;
+      cells[at] = Number(size === 'true'.length);
     } else if (cell === WIDE && type !== 'any') {
       const integer = parsed.batch.wide?.[0].get(at) ?? 0n;
       if (type === 'integer') continue;
@@ -56,6 +57,14 @@ function typeUntyped(cells: Float64Array, from: number, width: number, { type }:
     } else if (type === 'any' || Math.abs(cell) >= unit || (type === 'integer' && !Number.isSafeInteger(cell))) break;
   }
   return at;
+}
+
+/** Of the JSON text at a position, if it is `true` or `false` and not an array or an object. Else 0. */
+function lengthOfWord(texts: Batch['texts'], position: number): number {
+  if (!('spans' in texts)) return /^[tf]/.test(texts[position]) ? texts[position].length : 0;
+  const from = texts.spans[2 * position];
+  const first = texts.bytes[from];
+  return first === Byte.OpenArray || first === Byte.OpenObject ? 0 : texts.spans[2 * position + 1] - from;
 }
 
 const NONE_WIDE = new Map<number, bigint>();

@@ -74,6 +74,7 @@ export class CsvSurvey implements Survey {
         format: 'csv',
         layout: { ...layout, ...matchColumns(plan, layout.names, this.first) },
         notation,
+        orders: plan.targets[0].time === 'arrival' ? [] : undefined,
       }),
     };
   }

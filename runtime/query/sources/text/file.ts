@@ -2,31 +2,29 @@
 import { closeSync, fstatSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { isUtf8, type Chunks } from '../../../input/decode.ts';
-import { openChunks, type Origin } from '../../../load/chunks.ts';
+import type { Chunks } from '../../../input/decode.ts';
+import { openChunks, plainSize, type Origin } from '../../../load/chunks.ts';
 import { checkInput, closeInput, openInput } from '../../../load/inputs.ts';
+import type { ReadAt } from './piece.ts';
 
-const GZIP_MARK = 0x8b1f;
-/** Where the end of a gzip file does not tell its size. */
-const USUAL_RATIO = 5;
+/** Of text to its gzipped form. */
+const USUAL_RATIO = 4;
+
+export const readerOf =
+  (fd: number): ReadAt =>
+  (buffer, position) =>
+    readSync(fd, buffer, 0, buffer.length, position);
 
 export class TextFile {
   /** Its bytes are its text, so any part of it can be read by itself. */
   readonly isPlain: boolean;
   /** Of its text. An estimate unless it is plain. */
-  readonly size: number;
-  private isOpen = true;
+  size: number;
 
   private constructor(readonly origin: Origin) {
-    const { size } = fstatSync(origin.fd);
-    const [start, end] = [0, Math.max(0, size - 4)].map((position) => {
-      const bytes = Buffer.alloc(4);
-      readSync(origin.fd, bytes, 0, bytes.length, position);
-      return bytes;
-    });
-    const isZipped = start.readUInt16LE() === GZIP_MARK;
-    this.isPlain = !isZipped && isUtf8(start, origin.encoding);
-    this.size = !isZipped ? size : end.readUInt32LE() >= size / 2 ? end.readUInt32LE() : USUAL_RATIO * size;
+    const size = plainSize(origin);
+    this.isPlain = size !== undefined;
+    this.size = size ?? USUAL_RATIO * fstatSync(origin.fd).size;
   }
 
   /** Stdin or a pipe is first copied to a temporary file. */
@@ -54,7 +52,6 @@ export class TextFile {
   }
 
   close(): void {
-    if (this.isOpen) closeSync(this.origin.fd);
-    this.isOpen = false;
+    closeSync(this.origin.fd);
   }
 }

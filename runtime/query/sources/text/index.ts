@@ -1,14 +1,14 @@
 // CSV and JSON-lines files as tables.
 import { checkEncoding } from '../../../input/decode.ts';
 import { nameOf } from '../../../load/inputs.ts';
-import { TypesChanged, type Batch, type Column, type ScanRequest, type Table } from '../../table.ts';
-import { readableRows, typeCells } from './cells.ts';
+import { TypesChanged } from '../../table.ts';
 import { TextFile } from './file.ts';
+import { hireHelpers } from './helpers.ts';
 import { readOpening } from './opening.ts';
-import { readWhole } from './read.ts';
-import { declaredTyping, named, planTable, Report, type DeclaredType, type TextOptions } from './source.ts';
-import { refuseUnfit, TextTable } from './table.ts';
+import { named, Report, type DeclaredType, type TextOptions } from './source.ts';
+import { TextTable } from './table.ts';
 
+export { declaredJsonTable, type DeclaredFiles } from './declared.ts';
 export type { DeclaredType, TextOptions, TextTable };
 
 /** `-` is stdin. The table and those that replace it share one open file, until any of them is closed. */
@@ -16,11 +16,19 @@ export async function openTextTable(path: string, options: TextOptions = {}): Pr
   const name = nameOf(path);
   if (options.encoding !== undefined) await checkEncoding(options.encoding);
   const file = await TextFile.open(path, options.encoding);
+  const dismiss = hireHelpers(file.isPlain ? file.size : 0);
+  let isOpen = true;
+  const close = (): void => {
+    if (!isOpen) return;
+    isOpen = false;
+    dismiss();
+    file.close();
+  };
   try {
     const report = new Report(name);
-    return new TextTable({ ...(await readOpening(file, options, report)), name, file, options, report });
+    return new TextTable({ ...(await readOpening(file, options, report)), name, file, options, report, close });
   } catch (error) {
-    file.close();
+    close();
     throw named(name, error);
   }
 }
@@ -34,30 +42,4 @@ export async function confirmed(table: TextTable): Promise<TextTable> {
     if (error instanceof TypesChanged) return confirmed(error.table as TextTable);
     throw error;
   }
-}
-
-export interface DeclaredFiles extends Pick<Table, 'description' | 'columns' | 'rows'> {
-  readonly paths: readonly string[];
-}
-
-/** JSON-lines files whose types are known. A line that is unreadable or does not fit them is a `Failure`. */
-export function declaredJsonTable({ paths, ...table }: DeclaredFiles): Table {
-  const typingOf = ({ path, type }: Column): ReturnType<typeof declaredTyping> =>
-    declaredTyping(path, type as DeclaredType, 'jsonl');
-  async function* scan({ columns, time }: ScanRequest): AsyncGenerator<Batch> {
-    const typings = columns.map(typingOf);
-    const plan = planTable(typings, time, { format: 'jsonl' });
-    for (const path of paths) {
-      const file = await TextFile.open(path, undefined);
-      try {
-        for await (const parsed of readWhole({ file, plan })) {
-          refuseUnfit(path, parsed.batch, typeCells(parsed, typings));
-          yield readableRows(parsed, 1 + typings.length);
-        }
-      } finally {
-        file.close();
-      }
-    }
-  }
-  return { ...table, scan };
 }

@@ -1,8 +1,10 @@
 import type { Path } from '../../../../grammar/syntax.ts';
 import { Failure } from '../../../errors.ts';
+import type { FormatState } from '../../../input/format.ts';
 import { findObject, parseObject } from '../../../input/json/object.ts';
 import { exactly, sourceOf } from '../../../input/json/values.ts';
 import { flatName } from '../../../input/paths.ts';
+import type { ReadPlan } from '../../../input/plan.ts';
 import type { ColumnType } from '../../table.ts';
 import type { Guesses, Survey, Typing } from './survey.ts';
 
@@ -91,11 +93,17 @@ export class JsonSurvey implements Survey {
         if (isOverrun && root.inside.has(path[0])) return typingOf(path, Kind.Other);
         return (deep ?? flat) && typingOf(path, (deep?.kinds ?? 0) | (flat?.kinds ?? 0));
       },
-      hasOthers: (record) => Object.keys(parseObject(record.trim())!).some((name) => !root.inside.has(name)),
-      stateFor: () => undefined,
+      namesIn: (record) => Object.keys(parseObject(record.trim())!),
+      stateFor: jsonState,
     };
   }
 }
+
+export const jsonState = ({ targets }: ReadPlan): FormatState => ({
+  format: 'jsonl',
+  timings: [],
+  found: new Uint8Array(targets[0].fields.length).fill(1),
+});
 
 function typingOf(path: Path, kinds: number): Typing {
   const type = (kinds !== 0 && HOLDS.find(([, held]) => (kinds & ~held) === 0)?.[0]) || 'any';

@@ -18,6 +18,10 @@ export interface TextOptions extends Pick<FieldOptions, 'format' | 'columns' | '
   readonly set?: readonly (readonly [name: string, value: string])[];
   /** Types that are not to be inferred. With them, a line that is unreadable or does not fit is a `Failure`. */
   readonly declared?: Readonly<Record<string, DeclaredType>>;
+  /** The declared columns are all that there may be. Those that the file lacks are NULL. */
+  readonly closed?: boolean;
+  /** A file is parsed in pieces of at most this size. It does not change the result. */
+  readonly pieceBytes?: number;
 }
 
 /** What the start of a file shows. */
@@ -37,14 +41,7 @@ export interface Source extends Opening {
   readonly file: TextFile;
   readonly options: TextOptions;
   readonly report: Report;
-}
-
-export function declaredTyping(path: Column['path'], type: DeclaredType, format: Opening['format']): Typing {
-  const boolean =
-    format === 'csv'
-      ? ({ type: 'integer', guess: { type: 'boolean', currency: undefined } } as const)
-      : ({ type: 'any' } as const);
-  return { path, type, field: type === 'boolean' ? boolean : { type }, isFinal: true };
+  readonly close: () => void;
 }
 
 export function planTable(typings: readonly Typing[], time: Column | undefined, options: TextOptions): ReadPlan {
@@ -88,9 +85,9 @@ export class Report {
     this.remarks.add(`${this.name}: ${text}`);
   }
 
-  count(batch: Batch): void {
+  count(batch: Batch, linesBefore = 0): void {
     for (const [row, reason] of batch.faults ?? []) {
-      const line = batch.rows.lines[row];
+      const line = linesBefore + batch.rows.lines[row];
       if (line <= this.lastLine) continue;
       this.lastLine = line;
       this.tally.rejected++;

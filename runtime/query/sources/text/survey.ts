@@ -16,10 +16,10 @@ export interface Typing extends Column {
 export interface Guesses {
   readonly columns: readonly Typing[];
   nested(path: Path): Typing | undefined;
-  /** Whether a record has a column that is not listed. Absent where a header lists them all. */
-  readonly hasOthers?: (record: string) => boolean;
-  /** With which a reader can start at the first record. */
-  stateFor(plan: ReadPlan): FormatState | undefined;
+  /** The columns that a record has. Absent where a header lists them all. */
+  readonly namesIn?: (record: string) => string[];
+  /** With which a reader can start at any record, or at the first if it is to read times. */
+  stateFor(plan: ReadPlan): FormatState;
 }
 
 /** Learns the types of a table from its records. Its memory does not grow with their number. */

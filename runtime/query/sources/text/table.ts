@@ -1,12 +1,17 @@
+import { suggest } from '../../../../grammar/diagnostics.ts';
 import type { Path } from '../../../../grammar/syntax.ts';
 import { Failure } from '../../../errors.ts';
-import { recordText, type Batch as Records } from '../../../input/batch.ts';
+import { recordText } from '../../../input/batch.ts';
 import { excerpt } from '../../../input/faults.ts';
+import type { FormatState } from '../../../input/format.ts';
 import { flatName, sameName } from '../../../input/paths.ts';
+import type { ReadPlan } from '../../../input/plan.ts';
 import { TypesChanged, type Batch, type Column, type ScanRequest, type Table } from '../../table.ts';
-import { readableRows, typeCells, type Misfits } from './cells.ts';
-import { readWhole, type Parsed } from './read.ts';
-import { declaredTyping, named, planTable, type Source } from './source.ts';
+import { readableRows, typeCells } from './cells.ts';
+import { declaredTyping, refuseUnfit } from './declared.ts';
+import { Pass, type Parsed } from './read.ts';
+import { Sampler } from './sample.ts';
+import { named, planTable, type Source } from './source.ts';
 import type { Guesses, Typing } from './survey.ts';
 
 /** After so many wrong guesses, a scan goes on to the end to learn all that it can, so that restarts cannot pile up. */
@@ -33,15 +38,8 @@ export class TextTable implements Table {
     this.description = source.name;
     this.times = source.times;
     this.guesses = source.survey.guess();
-    this.listsAll = isSure || !this.guesses.hasOthers;
-    const declared = Object.entries(source.options.declared ?? {});
-    const { columns } = this.guesses;
-    const declaredAs = ({ path }: Column): Typing | undefined => {
-      const type = (declared.find(([name]) => name === path[0]) ??
-        declared.find(([name]) => sameName(name, flatName(path))))?.[1];
-      return type && declaredTyping(path, type, source.format);
-    };
-    this.columns = columns.map((column) => declaredAs(column) ?? column);
+    this.listsAll = isSure || !this.guesses.namesIn;
+    this.columns = columnsOf(source, this.guesses);
   }
 
   get rows(): number {
@@ -62,9 +60,19 @@ export class TextTable implements Table {
     return this.checked(request, this.retries >= QUICK_RETRIES);
   }
 
+  async *sample({ columns }: ScanRequest): AsyncGenerator<Batch> {
+    const { file, start } = this.source;
+    const typings = this.typingsOf(columns);
+    if (start.offset === Infinity) return;
+    for await (const parsed of new Sampler(...this.setting(typings)).of(file, start.offset)) {
+      typeCells(parsed, typings);
+      yield readableRows(parsed, 1 + typings.length);
+    }
+  }
+
   async confirm(request?: ScanRequest): Promise<void> {
-    if (this.isSure) return;
-    if (!request && this.guesses.hasOthers) throw new TypesChanged(await this.surveyed());
+    if (this.isSure || this.source.options.closed) return;
+    if (!request && this.guesses.namesIn) throw new TypesChanged(await this.surveyed());
     const columns = this.typingsOf(request?.columns ?? this.columns).filter(
       (column) => !column.isFinal && !this.proven.has(keyOf(column)),
     );
@@ -77,7 +85,7 @@ export class TextTable implements Table {
   }
 
   close(): void {
-    this.source.file.close();
+    this.source.close();
   }
 
   private typingsOf(columns: readonly Column[]): Typing[] {
@@ -85,13 +93,21 @@ export class TextTable implements Table {
     return columns.map((column) => listed.get(keyOf(column)) ?? this.guesses.nested(column.path)!);
   }
 
-  private async *parsed(typings: readonly Typing[], time?: Column): AsyncGenerator<Parsed> {
-    const { file, options, format, start, name } = this.source;
+  private setting(typings: readonly Typing[], time?: Column): [ReadPlan, FormatState, bytesPerRow: number] {
+    const { options, format, bytesPerRow } = this.source;
     const plan = planTable(typings, time, { ...options, format });
+    return [plan, this.guesses.stateFor(plan), bytesPerRow];
+  }
+
+  private async *parsed(typings: readonly Typing[], time?: Column): AsyncGenerator<Parsed> {
+    const { file, start, name, options } = this.source;
+    const pass = new Pass(...this.setting(typings, time), options.pieceBytes);
     try {
-      if (start.offset < Infinity) yield* readWhole({ file, plan, start, state: this.guesses.stateFor(plan) });
+      if (start.offset < Infinity) yield* pass.read(file, start);
     } catch (error) {
       throw named(name, error);
+    } finally {
+      pass.close();
     }
   }
 
@@ -99,26 +115,45 @@ export class TextTable implements Table {
   private async *checked({ columns, time, wantsAll }: ScanRequest, thorough: boolean): AsyncGenerator<Batch> {
     const { survey, report, options, name } = this.source;
     const typings = this.typingsOf(columns);
-    const hasOthers = wantsAll && !this.listsAll ? this.guesses.hasOthers : undefined;
+    const seeksOthers = options.closed ? this.guesses.namesIn : wantsAll && !this.listsAll;
+    const names = new Set(this.columns.map(({ path }) => flatName(path)));
     let isWrong = false;
     for await (const parsed of this.parsed(typings, time)) {
       const { batch } = parsed;
       const misfits = typeCells(parsed, typings);
-      if (options.declared) refuseUnfit(name, batch, misfits);
-      const telling = new Set(misfits.keys());
-      for (let row = 0; hasOthers && row < batch.count; row++)
-        if (!batch.faults?.has(row) && hasOthers(recordText(batch, row))) telling.add(row);
-      for (const row of telling) survey.add(recordText(batch, row));
+      const others = seeksOthers ? this.othersIn(parsed, names) : [];
+      if (options.declared) {
+        const unknown = options.closed ? others.slice(0, 1) : [];
+        refuseUnfit(
+          name,
+          parsed,
+          misfits,
+          unknown.map(([row, other]) => [row, describeOther(other, [...names])]),
+        );
+      }
+      const telling = new Set([...misfits.keys(), ...others.map(([row]) => row)]);
+      for (const row of [...telling].sort((a, b) => a - b)) survey.add(recordText(batch, row));
       isWrong ||= telling.size > 0;
       if (isWrong && !thorough) break;
       if (isWrong) continue;
-      report.count(batch);
+      report.count(batch, parsed.linesBefore);
       yield readableRows(parsed, 1 + typings.length);
     }
     if (isWrong) throw new TypesChanged(new TextTable(this.source, this.retries + 1));
     for (const typing of typings) this.proven.add(keyOf(typing));
     for (const { remark } of typings) if (remark) report.remark(remark);
     this.listsAll ||= wantsAll === true;
+  }
+
+  /** The records that have a column besides these, each with the first. */
+  private othersIn({ batch }: Parsed, names: ReadonlySet<string>): [row: number, name: string][] {
+    const others: [number, string][] = [];
+    for (let row = 0; row < batch.count; row++) {
+      if (batch.faults?.has(row)) continue;
+      const other = this.guesses.namesIn!(recordText(batch, row)).find((name) => !names.has(name));
+      if (other !== undefined) others.push([row, other]);
+    }
+    return others;
   }
 
   private async surveyed(): Promise<TextTable> {
@@ -129,16 +164,27 @@ export class TextTable implements Table {
   }
 }
 
-const A_VALUE = { integer: 'an integer', real: 'a number', text: 'text', boolean: 'true or false', any: 'usable' };
+const describeOther = (name: string, names: readonly string[]): string =>
+  `the table has no column "${excerpt(name)}"; ${suggest(name, names)}`;
 
-/** Throws for the first record that is unreadable or does not fit a declared type. */
-export function refuseUnfit(name: string, batch: Records, misfits: Misfits): void {
-  const unfit = [...misfits].flatMap(([row, { path, type, isFinal }]) =>
-    isFinal ? [[row, `the value of "${flatName(path)}" is not ${A_VALUE[type]}`] as const] : [],
-  );
-  const [first] = [...(batch.faults ?? []), ...unfit].sort(([a], [b]) => a - b);
-  if (first)
-    throw new Failure(
-      `${name}: line ${batch.rows.lines[first[0]]}: ${first[1]}\n  ${excerpt(recordText(batch, first[0]))}`,
-    );
+/** The guessed columns, but with the types that are declared, or else only the declared ones. */
+function columnsOf({ options, format, report }: Source, { columns }: Guesses): Typing[] {
+  const declared = Object.entries(options.declared ?? {});
+  const declarationOf = ({ path: [name] }: Column): (typeof declared)[number] | undefined =>
+    declared.find(([other]) => other === name) ?? declared.find(([other]) => sameName(other, String(name)));
+  if (!options.closed) {
+    return columns.map((column) => {
+      const type = declarationOf(column)?.[1];
+      return type ? declaredTyping(column.path, type, format) : column;
+    });
+  }
+  const names = declared.map(([name]) => name);
+  if (format === 'csv') {
+    const other = columns.find((column) => !declarationOf(column));
+    if (other) throw new Failure(describeOther(flatName(other.path), names));
+    const present = new Set(columns.map((column) => declarationOf(column)![0]));
+    if (present.size < columns.length) throw new Failure('two columns have the same name, but for its case');
+    for (const name of names) if (!present.has(name)) report.remark(`there is no column "${name}", so it is NULL`);
+  }
+  return declared.map(([name, type]) => declaredTyping([name], type, format));
 }

@@ -1,0 +1,103 @@
+// Files whose types are stated. There, a line that is unreadable or does not fit is a `Failure`.
+import { statSync } from 'node:fs';
+import { Failure } from '../../../errors.ts';
+import { recordText } from '../../../input/batch.ts';
+import { excerpt } from '../../../input/faults.ts';
+import { flatName } from '../../../input/paths.ts';
+import type { Batch, Column, ScanRequest, Table } from '../../table.ts';
+import { readableRows, typeCells, type Misfits } from './cells.ts';
+import { readerOf, TextFile } from './file.ts';
+import { hireHelpers } from './helpers.ts';
+import { jsonState } from './json-survey.ts';
+import { Pass, type Parsed } from './read.ts';
+import { Sampler } from './sample.ts';
+import { planTable, type DeclaredType, type Opening } from './source.ts';
+import type { Typing } from './survey.ts';
+
+export function declaredTyping(path: Column['path'], type: DeclaredType, format: Opening['format']): Typing {
+  const boolean: Typing['field'] =
+    format === 'csv' ? { type: 'integer', guess: { type: 'boolean', currency: undefined } } : { type: 'any' };
+  return { path, type, field: type === 'boolean' ? boolean : { type }, isFinal: true };
+}
+
+const A_VALUE = { integer: 'an integer', real: 'a number', text: 'text', boolean: 'true or false', any: 'usable' };
+
+/** Throws for the first record that is unreadable, does not fit a declared type, or has one of the `other` faults. */
+export function refuseUnfit(
+  name: string,
+  { batch, linesBefore }: Parsed,
+  misfits: Misfits,
+  other: readonly (readonly [row: number, string])[] = [],
+): void {
+  const unfit = [...misfits].flatMap(([row, { path, type, isFinal }]) =>
+    isFinal ? [[row, `the value of "${flatName(path)}" is not ${A_VALUE[type]}`] as const] : [],
+  );
+  const [first] = [...(batch.faults ?? []), ...unfit, ...other].sort(([a], [b]) => a - b);
+  if (!first) return;
+  const [row, reason] = first;
+  throw new Failure(
+    `${name}: line ${linesBefore + batch.rows.lines[row]}: ${reason}\n  ${excerpt(recordText(batch, row))}`,
+  );
+}
+
+export interface DeclaredFiles extends Pick<Table, 'description' | 'columns' | 'rows'> {
+  readonly paths: readonly string[];
+}
+
+/** JSON-lines files as one table. */
+export function declaredJsonTable({ paths, ...table }: DeclaredFiles): Table {
+  const prepare = ({ columns, time }: ScanRequest) => {
+    const typings = columns.map(({ path, type }) => declaredTyping(path, type as DeclaredType, 'jsonl'));
+    const plan = planTable(typings, time, { format: 'jsonl' });
+    const sizes = paths.map((path) => statSync(path).size);
+    const bytes = sizes.reduce((sum, size) => sum + size, 0);
+    return {
+      typings,
+      sizes,
+      bytes,
+      setting: [plan, jsonState(plan), Math.max(1, bytes / Math.max(1, table.rows))] as const,
+    };
+  };
+
+  async function* scan(request: ScanRequest): AsyncGenerator<Batch> {
+    const { typings, bytes, setting } = prepare(request);
+    const dismiss = hireHelpers(bytes);
+    const pass = new Pass(...setting);
+    try {
+      for (const path of paths) {
+        for await (const parsed of withFile(path, (file) => pass.read(file, { offset: 0, line: 1 }))) {
+          refuseUnfit(path, parsed, typeCells(parsed, typings));
+          yield readableRows(parsed, 1 + typings.length);
+        }
+      }
+    } finally {
+      pass.close();
+      dismiss();
+    }
+  }
+
+  async function* sample({ columns }: ScanRequest): AsyncGenerator<Batch> {
+    const { typings, sizes, bytes, setting } = prepare({ columns });
+    const sampler = new Sampler(...setting);
+    const places = sampler.places(bytes);
+    for (let part = 0, before = 0; part < paths.length; before += sizes[part++]) {
+      const own = places.map((place) => place - before).filter((place) => place >= 0 && place < sizes[part]);
+      if (own.length === 0) continue;
+      for await (const parsed of withFile(paths[part], ({ origin }) => sampler.at(readerOf(origin.fd), own))) {
+        typeCells(parsed, typings);
+        yield readableRows(parsed, 1 + typings.length);
+      }
+    }
+  }
+
+  return { ...table, scan, sample };
+}
+
+async function* withFile(path: string, read: (file: TextFile) => AsyncIterable<Parsed>): AsyncGenerator<Parsed> {
+  const file = await TextFile.open(path, undefined);
+  try {
+    yield* read(file);
+  } finally {
+    file.close();
+  }
+}
