@@ -7,6 +7,7 @@ import { seconds, type Benchmark } from './figure.ts';
 import { LOG_BENCHMARKS } from './logs/benchmarks.ts';
 import { WATCH_MEMORY, median, megabytesIn, node, race, run, type RunOptions } from './measure.ts';
 import { peer } from './peers.ts';
+import { QUERY_BENCHMARKS } from './query.ts';
 import { TAILQ_BENCHMARKS } from './tailq.ts';
 import { USAGE_BENCHMARKS } from './usage.ts';
 import { CLI, POLICY, built, freshFile, inProject, tradesFile } from './workspace.ts';
@@ -135,4 +136,5 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   ...USAGE_BENCHMARKS,
   ...LOG_BENCHMARKS,
   ...TAILQ_BENCHMARKS,
+  ...QUERY_BENCHMARKS,
 };
