@@ -43,14 +43,15 @@ describe('on a file, kills at random moments leave the rows of an unbroken run',
   /** Once it has printed so much, nobody reads on, so that it cannot finish before the kill. */
   async function killAfter(words, characters, delay) {
     const tailq = start(...words);
-    tailq.child.stdout.on('data', () => tailq.output.stdout.length >= characters && tailq.child.stdout.pause());
+    const holdBack = () => tailq.output.stdout.length >= characters && tailq.child.stdout.pause();
+    tailq.child.stdout.on('data', holdBack);
     await until(
       () => tailq.output.stdout.length >= characters || tailq.child.exitCode !== null,
       () => tailq.output.stderr,
     );
     await setTimeout(delay);
     tailq.child.kill('SIGKILL');
-    tailq.child.stdout.resume();
+    tailq.child.stdout.off('data', holdBack).resume();
     expect([null, 0]).toContain((await tailq.ended).status);
   }
 
