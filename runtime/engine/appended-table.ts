@@ -1,5 +1,10 @@
+import { DAY } from '../../compiler/rules/grid.ts';
+import { MICROS } from '../../compiler/values/time.ts';
 import { CachedTable } from './cached-table.ts';
 import { RowWriter } from './row-writer.ts';
+
+/** Rows that are kept this long seldom expire before the next checkpoint. */
+const LONG_LIFE = 30 * DAY * MICROS;
 
 /**
  * Rows that are waiting to be appended, in a ring, so that those which expire unwritten cost no copying. None of them
@@ -59,6 +64,12 @@ export class AppendedTable extends CachedTable {
     for (; count > 0 && numbers[first * stride + expiryOffset] < horizon; count--) first = (first + 1) & (capacity - 1);
     this.first = first;
     this.count = count;
+  }
+
+  /** While the Engine holds the write lock, rows that will be written anyway need not wait in memory. */
+  override tidy(horizon: number, clock: number): void {
+    if (this.store.inTransaction && !(clock - horizon < LONG_LIFE)) this.save(horizon, clock);
+    else this.evict(horizon);
   }
 
   /** Evicting costs only as much as it frees. */

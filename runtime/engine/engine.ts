@@ -4,7 +4,7 @@ import type { Refusal } from '../../compiler/ir/program.ts';
 import type { SqlValue, Statement, Store } from '../store/store.ts';
 import type { Events } from './events.ts';
 import { ReplayLog } from './replay-log.ts';
-import { RunningStream } from './running-stream.ts';
+import { RunningStream, type Revision } from './running-stream.ts';
 
 const DEFAULT_MEMORY_BUDGET = 128 * 2 ** 20;
 
@@ -27,6 +27,8 @@ export class Engine {
   /** The file's `data_version` that memory is based on. */
   private version: SqlValue | undefined;
   private holdsLock = false;
+  /** The file failed in the middle of an event, so memory must never be written. */
+  private fault: unknown;
 
   constructor(
     private readonly store: Store,
@@ -58,7 +60,16 @@ export class Engine {
     // Whether an event is too old goes by the clock, which another connection may have moved meanwhile.
     if (!this.holdsLock && this.log.isEmpty) this.catchUp();
     if (!this.holdsLock && !this.log.keep(stream, running.width, events, from, to, now)) this.takeLock();
-    return running.apply(events, from, to, outcomes, now);
+    try {
+      return running.apply(events, from, to, outcomes, now);
+    } catch (error) {
+      throw (this.fault ??= error);
+    }
+  }
+
+  /** How outcomes have changed since the last call, because events were applied again on top of another connection's. */
+  takeRevisions(): Revision[] {
+    return this.streams.flatMap((stream) => stream.revisions.splice(0));
   }
 
   refusal(stream: number, outcome: number): Refusal {
@@ -68,6 +79,7 @@ export class Engine {
   /** One transaction, which `alsoWrite` joins. If it throws, the file has the last checkpoint and the Engine is spent. */
   checkpoint(alsoWrite?: () => void): void {
     try {
+      if (this.fault) throw this.fault;
       if (!this.holdsLock) this.takeLock();
       for (const stream of this.streams) stream.save();
       alsoWrite?.();
@@ -91,10 +103,12 @@ export class Engine {
     const [version] = this.readVersion.row() as SqlValue[];
     if (version === this.version) return;
     this.version = version;
+    const declined = this.streams.map((stream) => stream.unsavedDeclined());
     for (const stream of this.streams) stream.reload();
     this.log.replay((stream, events, count, now) =>
       this.streams[stream].apply(events, 0, count, new Uint16Array(count), now),
     );
+    this.streams.forEach((stream, index) => stream.noteRevisions(declined[index]));
   }
 
   /** For when this connection has itself written to the stream's tables, which `data_version` does not show. */

@@ -1,9 +1,10 @@
 import { streamJs } from '../../compiler/emit-js/stream.ts';
 import * as support from '../../compiler/emit-js/support/index.ts';
-import type { Refusal, StreamProgram } from '../../compiler/ir/program.ts';
+import { type Column, DECLINED, type Declined, type Refusal, type StreamProgram } from '../../compiler/ir/program.ts';
 import { CLOCK } from '../../compiler/rules/clock.ts';
 import { cyclesOf, dialName } from '../../compiler/rules/grid.ts';
 import { dialOf } from '../../compiler/values/zone.ts';
+import { refusalCounters } from '../../compiler/rules/exact.ts';
 import type { Store } from '../store/store.ts';
 import { AppendedTable } from './appended-table.ts';
 import type { CachedTable } from './cached-table.ts';
@@ -30,20 +31,32 @@ interface Generated {
   horizons(): number[];
 }
 
+/** So many more events were declined for this reason than their outcomes said. It may be negative. */
+export interface Revision {
+  readonly stream: string;
+  readonly reason: Declined;
+  count: number;
+}
+
 /** One stream's generated code, and the rows that it has in memory. */
 export class RunningStream {
   readonly refusals: readonly Refusal[];
   /** Cells per event. */
   readonly width: number;
+  readonly revisions: Revision[] = [];
   private readonly keys = new KeyNumbers();
   /** The clock's table is last, so that saving it runs retention over all that was saved before. */
   private readonly tables: readonly CachedTable[];
   private readonly state: CachedTable;
   private readonly ids: IdTable | undefined;
   private readonly code: Generated;
+  private savedDeclined: number[] = [];
   private eventsUntilTidy = EVENTS_PER_RUN;
 
-  constructor(program: StreamProgram, store: Store) {
+  constructor(
+    private readonly program: StreamProgram,
+    store: Store,
+  ) {
     const inOrder = {
       ...program,
       tables: [...program.tables.filter((table) => table !== program.state), program.state],
@@ -65,7 +78,29 @@ export class RunningStream {
 
   /** NaN before the first event. */
   private get clock(): number {
-    return this.state.numbers[this.state.layout.places.findIndex(({ column }) => column === CLOCK)];
+    return this.stateOf(CLOCK);
+  }
+
+  private stateOf({ name }: Column): number {
+    return this.state.numbers[this.state.layout.places.findIndex(({ column }) => column.name === name)];
+  }
+
+  private get declined(): number[] {
+    return refusalCounters(this.program.stream).map((counter) => this.stateOf(counter));
+  }
+
+  /** By reason, for an exact stream: how many events it has declined since it last read or wrote the file. */
+  unsavedDeclined(): number[] {
+    const { declined } = this;
+    return this.savedDeclined.map((saved, index) => declined[index] - saved);
+  }
+
+  noteRevisions(reported: readonly number[]): void {
+    const actual = this.unsavedDeclined();
+    reported.forEach((count, index) => {
+      this.revisions[index] ??= { stream: this.program.stream.name, reason: DECLINED[index], count: 0 };
+      this.revisions[index].count += actual[index] - count;
+    });
   }
 
   apply(events: Events, from: number, to: number, outcomes: Uint16Array, now: number): number {
@@ -86,6 +121,7 @@ export class RunningStream {
 
   save(): void {
     this.forEachTable((table, horizon, clock) => table.save(horizon, clock));
+    this.savedDeclined = this.declined;
   }
 
   tidy(): void {
@@ -96,6 +132,7 @@ export class RunningStream {
   reload(): void {
     this.keys.clear();
     for (const table of this.tables.toReversed()) table.reload(this.clock);
+    this.savedDeclined = this.declined;
   }
 
   private forEachTable(action: (table: CachedTable, horizon: number, clock: number) => void): void {

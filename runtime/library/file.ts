@@ -11,6 +11,7 @@ import { advance } from '../read/advance.ts';
 import { read } from '../read/read.ts';
 import type { SqlValue, Store } from '../store/store.ts';
 import { describeEvent, EventEncoder } from './encoder.ts';
+import { setLimit } from './limits.ts';
 import { LineInlet, type LinesOptions, type LinesReport } from './lines.ts';
 
 /** ISO 8601, an epoch number in seconds, milliseconds, microseconds or nanoseconds, or a `Date`. */
@@ -156,6 +157,12 @@ export class PrecomputedFile {
     this.write();
     advance(this.store, this.compiled, time, stream);
     this.ledger.engine.reload();
+  }
+
+  /** Sets a quota's limit for one group of its keys, such as `{ customer: 'acme' }`. Null removes it. */
+  setLimit(quota: string, keys: Readonly<Record<string, SqlValue>>, limit: number | bigint | null): void {
+    this.write();
+    setLimit(this.store, this.compiled.policy, quota, keys, limit);
   }
 
   /** The bytes of a SQLite file with every event so far. */

@@ -197,8 +197,7 @@ export class Intake {
         }
       } else if (outcome >= REPEAT) {
         declined = true;
-        tally.declined[declinedFor(outcome)!]++;
-        if (outcome > REPEAT) tally.decliners.add(target.name);
+        tally.decline(target.name, declinedFor(outcome)!);
       } else if (outcome !== NOT_TAKEN) {
         counted = true;
         tooOld ||= outcome === TOO_OLD;

@@ -221,6 +221,7 @@ export class Loader {
   private checkpoint(): void {
     const { position } = this;
     this.commit();
+    for (const revision of this.ledger.engine.takeRevisions()) this.setting.tally.revise(revision);
     this.acknowledged = true;
     this.options.onCheckpoint?.(position);
   }

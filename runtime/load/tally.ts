@@ -1,4 +1,5 @@
 import type { Declined } from '../../compiler/ir/program.ts';
+import type { Revision } from '../engine/running-stream.ts';
 import { Failure } from '../errors.ts';
 import { excerpt } from '../input/faults.ts';
 
@@ -52,6 +53,16 @@ export class Tally {
     const known = this.lacking.find((lack) => lack.stream === stream && lack.field === field);
     if (known) known.count++;
     else this.lacking.push({ stream, field, count: 1 });
+  }
+
+  decline(stream: string, reason: Declined, count = 1): void {
+    this.declined[reason] += count;
+    if (reason !== 'repeat' && count > 0) this.decliners.add(stream);
+  }
+
+  revise({ stream, reason, count }: Revision): void {
+    this.decline(stream, reason, count);
+    this.counted -= count;
   }
 
   explain(input: string, line: number, reason: string, text: string): void {

@@ -19,6 +19,11 @@ export function readClock(store: Store, stream: string): number | undefined {
   return toTime(store.prepare(`SELECT ts FROM ${identifier(`${stream}_clock`)}`).row()?.[0]);
 }
 
+/** The last closed period, or null if the stream has none. */
+export function readClosedThrough(store: Store, stream: string): string | null {
+  return (store.prepare(`SELECT * FROM ${identifier(`${stream}_clock`)}`).row()?.[1] as string | undefined) ?? null;
+}
+
 /** Moves one stream's clock, or every stream's, to `time` (any form of time, or 'now'): all of them or none. */
 export function advance(store: Store, compiled: Compiled, time: unknown, stream?: string): Advanced[] {
   const target = toTime(time === 'now' ? new Date() : time, compiled.policy.zone);
@@ -39,9 +44,13 @@ export function advance(store: Store, compiled: Compiled, time: unknown, stream?
 
 function advanceStream(store: Store, stream: string, target: number): Advanced {
   const clock = readClock(store, stream);
-  if (clock !== undefined && clock >= target) {
-    return { stream, moved: false, note: `${stream}: the clock is already at ${isoTime(clock)}, and stays there` };
-  }
-  store.prepare(`UPDATE ${identifier(`${stream}_clock`)} SET ts = ?`).run([isoTime(target)]);
-  return { stream, moved: true, note: `${stream}: the clock is now ${isoTime(target)}` };
+  const moved = clock === undefined || clock < target;
+  if (moved) store.prepare(`UPDATE ${identifier(`${stream}_clock`)} SET ts = ?`).run([isoTime(target)]);
+  const state = moved ? `now ${isoTime(target)}` : `already at ${isoTime(clock)}, and stays there`;
+  const closed = readClosedThrough(store, stream);
+  return {
+    stream,
+    moved,
+    note: `${stream}: the clock is ${state}${closed === null ? '' : `; closed through ${closed}`}`,
+  };
 }

@@ -1,9 +1,10 @@
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { Compiled } from '../../compiler/index.ts';
+import { DECLINED } from '../../compiler/ir/program.ts';
 import type { Stream } from '../../compiler/policy.ts';
 import { toTime } from '../../compiler/values/time.ts';
 import type { SqlValue, Store } from '../store/store.ts';
-import { readClock } from './advance.ts';
+import { readClock, readClosedThrough } from './advance.ts';
 import { isoTime } from './iso-time.ts';
 import { countTemplates } from './templates.ts';
 
@@ -37,6 +38,10 @@ export function fileStats(store: Store, { policy, views }: Compiled): FileStats 
       rows: policy.streams.map(({ name }) => [name, timeText(readClock(store, name))]),
     },
     {
+      columns: ['exact', 'closed_through', ...DECLINED],
+      rows: policy.streams.filter(({ exact }) => exact).map(({ name }) => exactRow(store, name)),
+    },
+    {
       columns: ['source', 'seq', 'events', 'newest'],
       rows: senders.map(([source, seq, events, newest]) => [source, seq, events, timeText(toTime(newest))]),
     },
@@ -48,6 +53,11 @@ export function fileStats(store: Store, { policy, views }: Compiled): FileStats 
     { columns: ['table', 'rows', 'bytes'], rows: tables.map(([name, size]) => [name, rowCount(name), size]) },
   ];
   return { sections, warnings: policy.streams.flatMap((stream) => anomalyWarnings(store, stream)) };
+}
+
+function exactRow(store: Store, stream: string): SqlValue[] {
+  const count = store.prepare(`SELECT n FROM ${identifier(`${stream}_refused`)} WHERE reason = ?`);
+  return [stream, readClosedThrough(store, stream), ...DECLINED.map((reason) => count.row([reason])?.[0] ?? 0)];
 }
 
 function templateSection(store: Store): Section {

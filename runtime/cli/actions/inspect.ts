@@ -20,7 +20,14 @@ export function run({ file, json }: InspectArguments): Promise<void> {
   return withFile(file, 'read', (store, { policy, views }) => {
     const [format, compiler] = store.prepare('SELECT format, compiler FROM _precomputing').row()!;
     const logs = policy.logs ? countTemplates(store) : undefined;
-    if (json) return printLines([jsonText({ format, compiler, policy: policy.text, views, logs })]);
+    const named = views.map(({ name, kind, stream, description, columns }) => ({
+      name,
+      kind,
+      stream,
+      description,
+      columns,
+    }));
+    if (json) return printLines([jsonText({ format, compiler, policy: policy.text, views: named, logs })]);
     return printLines([
       printable(`${file}: format ${format}, made by precomputing ${compiler}`),
       '',
