@@ -11,9 +11,10 @@ import { put } from './commands/put.ts';
 import { query } from './commands/query.ts';
 import { stats } from './commands/stats.ts';
 import { templates } from './commands/templates.ts';
+import { table } from './commands/table.ts';
 import { runProgram } from './program.ts';
 
-const commands = [compile, put, get, query, stats, inspect, templates, advance, diff, demo] as CommandModule[];
+const commands = [compile, put, get, query, table, stats, inspect, templates, advance, diff, demo] as CommandModule[];
 const names = commands.map(({ command }) => String(command).split(' ')[0]);
 
 runProgram('precomputing', names, (parser) =>

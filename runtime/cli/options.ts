@@ -1,4 +1,5 @@
 import type { Argv } from 'yargs';
+import { UsageError } from '../errors.ts';
 
 export const FILE = { type: 'string', demandOption: true, describe: 'A SQLite file with a policy' } as const;
 
@@ -19,3 +20,15 @@ export function withFormats(parser: Argv): Argv<FormatArguments> {
 export const ZONE = text(
   'Where hours and days begin, and how times without an offset are read: Europe/Paris, +05:30 or local',
 );
+
+export const COLUMNS = text('The names of the columns of CSV without a header: a,b,c');
+export const ENCODING = text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252');
+
+export const splitColumns = (names: string | undefined): string[] | undefined =>
+  names?.split(',').map((name) => name.trim());
+
+export function splitPreset(preset: string): [string, string] {
+  const equals = preset.indexOf('=');
+  if (equals < 1) throw new UsageError(`--set ${preset}: write it as KEY=VALUE`);
+  return [preset.slice(0, equals), preset.slice(equals + 1)];
+}

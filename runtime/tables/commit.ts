@@ -11,6 +11,12 @@ export type WriteOperation = 'CREATE' | 'APPEND' | 'OVERWRITE';
 /** Writes rows as JSON lines and returns their number. */
 export type RowSource = (write: (bytes: Uint8Array) => void) => Promise<number>;
 
+export interface Committed {
+  /** Undefined for an append without rows, which makes none. */
+  readonly version: number | undefined;
+  readonly rows: number;
+}
+
 interface Draft {
   readonly operation: WriteOperation | 'RESTORE';
   readonly schema: Schema;
@@ -30,14 +36,14 @@ export function baseFor(folder: Folder, operation: WriteOperation): Snapshot {
   );
 }
 
-/** Returns the new version, or undefined for an append without rows. If it throws, the table is as it was. */
+/** If it throws, the table is as it was. */
 export function commitRows(
   folder: Folder,
   base: Snapshot,
   operation: WriteOperation,
   schema: Schema,
   rows: RowSource,
-): Promise<{ version: number | undefined; rows: number }> {
+): Promise<Committed> {
   return withClaim(folder, 'commit', async (claim) => {
     // Once the link may have been made, the data file must stay, whatever else fails.
     let mayBeListed = false;

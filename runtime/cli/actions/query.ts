@@ -5,6 +5,7 @@ import { type Answer, answer } from '../../query/query.ts';
 import { openCatalog } from '../../query/sources/catalog.ts';
 import { describeDrift } from '../../tailq/notes.ts';
 import type { QueryArguments } from '../commands/query.ts';
+import { splitColumns } from '../options.ts';
 import { distinctNames, jsonLineMaker, jsonText } from '../output/json.ts';
 import { printLines, printText, RowPrinter } from '../output/print.ts';
 import { withProgress } from '../progress.ts';
@@ -63,7 +64,7 @@ export async function run(given: QueryArguments): Promise<void> {
     version: versionOf(given.version),
     format,
     encoding,
-    columns: given.columns?.split(','),
+    columns: splitColumns(given.columns),
     timeFormat: given['time-format'],
   });
   try {

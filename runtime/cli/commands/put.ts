@@ -2,7 +2,7 @@ import type { CommandModule } from 'yargs';
 import { UsageError } from '../../errors.ts';
 import { startFeed } from '../../load/feed.ts';
 import { STDIN } from '../../load/inputs.ts';
-import { text } from '../options.ts';
+import { COLUMNS, ENCODING, text } from '../options.ts';
 
 export interface PutArguments {
   readonly file?: string;
@@ -41,10 +41,10 @@ export const put: CommandModule<object, PutArguments> = {
         choices: ['csv', 'jsonl', 'lines'] as const,
       })
       .option('lines', { type: 'boolean', describe: 'Read log lines; short for --format lines', conflicts: 'format' })
-      .option('columns', text('The names of the columns of CSV without a header: a,b,c'))
+      .option('columns', COLUMNS)
       .option('set', { ...text('KEY=VALUE for a field that the input lacks; repeatable'), array: true, nargs: 1 })
       .option('time', text('The field with the time, or "arrival" for the wall clock'))
-      .option('encoding', text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252'))
+      .option('encoding', ENCODING)
       .option('sort', { type: 'boolean', describe: 'Count the events in time order, once all have been read' })
       .option('follow', { type: 'boolean', describe: 'Keep reading the --input files as they grow and are rotated' })
       .option('every', text('Checkpoint after a time (100ms) or a number of events (10000)'))

@@ -1,5 +1,5 @@
 import type { CommandModule } from 'yargs';
-import { type FormatArguments, text, withFormats } from '../options.ts';
+import { COLUMNS, ENCODING, type FormatArguments, text, withFormats } from '../options.ts';
 
 export interface QueryArguments extends FormatArguments {
   readonly sql: string;
@@ -39,8 +39,8 @@ export const query: CommandModule<object, QueryArguments> = {
         ...text('Of text files; the default is to recognise it'),
         choices: ['csv', 'jsonl'] as const,
       })
-      .option('columns', text('The names of the columns of CSV without a header: a,b,c'))
-      .option('encoding', text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252'))
+      .option('columns', COLUMNS)
+      .option('encoding', ENCODING)
       .option('explain', { type: 'boolean', describe: 'Print the plan instead of running it' })
       .option('analyze', { type: 'boolean', describe: "Run it, and print each operator's rows and time" })
       .option('no-reorder', { type: 'boolean', describe: 'Join the tables in their written order' })

@@ -31,7 +31,7 @@ const DATA_FILE = /^([^.].*?)\.(?:(?:csv|tsv|psv|jsonl|ndjson|json)(?:\.gz)?|(?:
 export const openCatalog = (options: CatalogOptions): Catalog => new Tables(options);
 
 class Tables implements Catalog {
-  private readonly opened = new Map<string, Promise<Table>>();
+  private readonly opened = new Map<Entry, Promise<Table>>();
   private readonly closers: (() => void)[] = [];
   private found: Promise<Entry[]> | undefined;
   private readonly given: readonly Entry[];
@@ -46,13 +46,11 @@ class Tables implements Catalog {
     if (others.length > 0) {
       const places = [entry, ...others].map(({ place }) => place).join(' and ');
       const renamable = [entry, ...others].find(({ place }) => existsSync(place))?.place ?? 'PATH';
-      throw new UsageError(
-        `"${name}" could be ${places}; give one a name that says which, as with --table ${name}=${renamable}`,
-      );
+      throw new UsageError(`"${name}" could be ${places}; say which, as with --table ${name}=${renamable}`);
     }
     if (!entry) return undefined;
-    if (!this.opened.has(entry.place)) this.opened.set(entry.place, Promise.resolve(entry.open()));
-    return this.opened.get(entry.place);
+    if (!this.opened.has(entry)) this.opened.set(entry, Promise.resolve(entry.open()));
+    return this.opened.get(entry);
   }
 
   async names(): Promise<string[]> {
@@ -66,11 +64,13 @@ class Tables implements Catalog {
   }
 
   private entry(name: string, path: string): Entry {
-    return { name, place: path, open: () => this.openPath(path) };
+    return { name, place: path, open: () => this.openPath(name, path) };
   }
 
   private others(): Promise<Entry[]> {
-    return (this.found ??= this.views().then((views) => [...views, ...this.files()]));
+    const { db } = this.options;
+    const find = async (): Promise<Entry[]> => [...(db === undefined ? [] : await this.viewsOf(db)), ...this.files()];
+    return (this.found ??= find());
   }
 
   private files(): Entry[] {
@@ -89,15 +89,13 @@ class Tables implements Catalog {
     return existsSync(join(data, LOG)) ? [this.entry(basename(resolve(data)), data)] : entries;
   }
 
-  private async views(): Promise<Entry[]> {
-    const { db, timeFormat } = this.options;
-    if (db === undefined) return [];
-    const views = new (await import('./views.ts')).FileViews(db, timeFormat);
+  private async viewsOf(db: string): Promise<Entry[]> {
+    const views = new (await import('./views.ts')).FileViews(db, this.options.timeFormat);
     this.closers.push(() => views.close());
     return views.names.map((name) => ({ name, place: `the view ${name} of ${db}`, open: () => views.open(name) }));
   }
 
-  private async openPath(path: string): Promise<Table> {
+  private async openPath(name: string, path: string): Promise<Table> {
     const { version, timeFormat, encoding, columns, format } = this.options;
     const stats = path === STDIN ? undefined : statSync(path, { bigint: true });
     if (stats?.isDirectory()) {
@@ -112,8 +110,12 @@ class Tables implements Catalog {
     const mark = stats?.isFile() ? markOf(path) : '';
     if (/^PAR[1E]\x15/.test(mark) || /\.parquet$/i.test(path))
       return (await import('./parquet/open.ts')).openParquet(path, timeFormat);
-    if (mark === 'SQLite format 3\0')
-      throw new UsageError(`${path} is a SQLite file; read its views with --db ${path}`);
+    if (mark === 'SQLite format 3\0') {
+      const views = await this.viewsOf(path);
+      const [view] = named(views, name);
+      if (view) return view.open();
+      throw new UsageError(`${path} has no view "${name}"; --db ${path} reads all its views`);
+    }
     const table = await (
       await import('./text/index.ts')
     ).openTextTable(path, { encoding, columns, format, timeFormat });

@@ -47,6 +47,11 @@ export class TextTable implements Table {
     return allRows ?? Math.ceil(file.size / bytesPerRow);
   }
 
+  /** Whether the file has not even a header. */
+  get isBlank(): boolean {
+    return this.source.format !== 'csv' && this.rows === 0;
+  }
+
   /** The number of unreadable lines that scans have met. */
   get rejected(): number {
     return this.source.report.rejected;
