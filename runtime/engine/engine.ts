@@ -8,6 +8,10 @@ import { RunningStream, type Revision } from './running-stream.ts';
 
 const DEFAULT_MEMORY_BUDGET = 128 * 2 ** 20;
 
+/** A client that waits for the lock tries every 100 ms, and most give up after 5 s. So it is left free, this long and often. */
+const TURN_MS = 110;
+const BETWEEN_TURNS_MS = 2000;
+
 export interface EngineOptions {
   /** About how many bytes of rows to hold. */
   readonly memoryBudget?: number;
@@ -29,6 +33,9 @@ export class Engine {
   private holdsLock = false;
   /** The file failed in the middle of an event, so memory must never be written. */
   private fault: unknown;
+  private unlockedAt = performance.now();
+  /** When the lock had last been free for a whole turn. */
+  private lastTurn = this.unlockedAt;
 
   constructor(
     private readonly store: Store,
@@ -52,13 +59,14 @@ export class Engine {
 
   /**
    * Applies the events from `from` up to `to`, and sets each one's entry in `outcomes`. Returns how many were not plainly
-   * counted. The caller may then reuse `cells` and `wide`, and add to `texts`.
+   * counted. The caller may then reuse `cells` and `wide`, and add to `texts`. If it throws, the Engine is spent.
    */
   apply(stream: number, events: Events, from: number, to: number, outcomes: Uint16Array): number {
     const running = this.streams[stream];
     const now = Date.now() * 1000;
     // Whether an event is too old goes by the clock, which another connection may have moved meanwhile.
     if (!this.holdsLock && this.log.isEmpty) this.catchUp();
+    if (!this.holdsLock && this.log.isLong && !this.owesTurn) this.takeLock();
     if (!this.holdsLock && !this.log.keep(stream, running.width, events, from, to, now)) this.takeLock();
     try {
       return running.apply(events, from, to, outcomes, now);
@@ -72,6 +80,10 @@ export class Engine {
     return this.streams.flatMap((stream) => stream.revisions.splice(0));
   }
 
+  private get owesTurn(): boolean {
+    return this.unlockedAt - this.lastTurn >= BETWEEN_TURNS_MS && performance.now() - this.unlockedAt < TURN_MS;
+  }
+
   refusal(stream: number, outcome: number): Refusal {
     return this.streams[stream].refusals[outcome - REFUSED];
   }
@@ -83,15 +95,19 @@ export class Engine {
       if (!this.holdsLock) this.takeLock();
       for (const stream of this.streams) stream.save();
       alsoWrite?.();
+      this.store.checkInPlace?.();
       this.store.exec('COMMIT');
     } finally {
       this.holdsLock = false;
       if (this.store.inTransaction) this.store.exec('ROLLBACK');
     }
+    this.unlockedAt = performance.now();
     if (this.full) this.freeMemory();
   }
 
   private takeLock(): void {
+    const now = performance.now();
+    if (now - this.unlockedAt >= TURN_MS) this.lastTurn = now;
     this.store.exec('BEGIN IMMEDIATE');
     this.holdsLock = true;
     this.catchUp();

@@ -11,7 +11,9 @@ interface Run {
   end: number;
 }
 
-const CAPACITY_CELLS = 2 ** 19;
+const USUAL_CELLS = 2 ** 19;
+/** The part that is never reached takes no memory. */
+const CAPACITY_CELLS = 2 ** 22;
 const CAPACITY_RUNS = 2 ** 14;
 /** What fewer cells than this are copied by, since making a view of them costs more. */
 const LOOP_BELOW = 64;
@@ -24,6 +26,10 @@ export class ReplayLog {
 
   get isEmpty(): boolean {
     return this.runs.length === 0;
+  }
+
+  get isLong(): boolean {
+    return this.used >= USUAL_CELLS;
   }
 
   /** False, and nothing is kept, if they do not fit. */

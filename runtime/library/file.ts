@@ -57,7 +57,7 @@ const MAX_LINE_INLETS = 16;
 /** A file with the Engine running on it. */
 export class PrecomputedFile {
   private readonly ledger: Ledger;
-  private readonly schedule: Schedule | undefined;
+  private readonly schedule: Schedule;
   private readonly inlets = new Map<string, Inlet>();
   private readonly lineInlets = new Map<string, LineInlet>();
   private readonly outcome = new Uint16Array(1);
@@ -71,12 +71,11 @@ export class PrecomputedFile {
   ) {
     this.ledger = new Ledger(store, compiled);
     // The ledger remembers a checkpoint that failed on a timer, and throws it at the next call.
-    if (every !== 'manual')
-      this.schedule = new Schedule(
-        every,
-        () => this.write(),
-        () => {},
-      );
+    this.schedule = new Schedule(
+      every === 'manual' ? { events: Infinity } : every,
+      () => this.write(),
+      () => {},
+    );
   }
 
   /** Counts an event: an object with `ts` (now, if left out) and the stream's fields. Throws `UnusableEvent`. */
@@ -98,7 +97,11 @@ export class PrecomputedFile {
     }
 
     const events = inlet.encoder.encode(event);
-    engine.apply(inlet.index, events, 0, 1, this.outcome);
+    try {
+      engine.apply(inlet.index, events, 0, 1, this.outcome);
+    } catch (error) {
+      throw ledger.fail(error);
+    }
     const outcome = this.outcome[0];
     const refusal = outcome >= REFUSED ? engine.refusal(inlet.index, outcome) : undefined;
     const declined = declinedFor(outcome);
@@ -156,7 +159,11 @@ export class PrecomputedFile {
   advance(time: Time, stream?: string): void {
     this.write();
     advance(this.store, this.compiled, time, stream);
-    this.ledger.engine.reload();
+    try {
+      this.ledger.engine.reload();
+    } catch (error) {
+      throw this.ledger.fail(error);
+    }
   }
 
   /** Sets a quota's limit for one group of its keys, such as `{ customer: 'acme' }`. Null removes it. */
@@ -192,13 +199,13 @@ export class PrecomputedFile {
 
   private added(events: number): void {
     if (this.ledger.full) this.write();
-    else this.schedule?.added(events, false);
+    else this.schedule.added(events, false, this.ledger.holdsLock);
   }
 
   private write(): void {
     this.checkOpen();
     if (!this.ledger.dirty) return;
-    this.schedule?.reset();
+    this.schedule.reset();
     this.ledger.checkpoint();
   }
 

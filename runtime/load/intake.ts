@@ -30,6 +30,8 @@ export interface Records {
   onUnusable?(row: number): void;
 }
 
+class Gap extends Failure {}
+
 /** Applies records to the Engine, minding sequence numbers and keeping what is unusable. */
 export class Intake {
   /** Unreadable lines since the last number. Each may have had one, so a gap of as many is no loss of its own. */
@@ -84,13 +86,22 @@ export class Intake {
 
   apply(records: Records): void {
     const { ledger, plan, source } = this.options;
-    const { from, to, faults } = (this.given = records);
+    const { from, to } = (this.given = records);
     if (!(this.outcomes[0]?.length >= to)) this.outcomes = this.targets.map(() => new Uint16Array(2 * to));
     const sender = (this.sender = ledger.sender(source, plan.numbered));
     const seqs = plan.numbered ? this.batch.rows.seqs : undefined;
     this.records += to - from;
     ledger.dirty = true;
+    try {
+      this.applyAll(sender, seqs);
+    } catch (error) {
+      // Only at a gap is it known which events were applied.
+      throw error instanceof Gap ? error : ledger.fail(error);
+    }
+  }
 
+  private applyAll(sender: Sender, seqs: Float64Array | undefined): void {
+    const { from, to, faults } = this.given;
     if (!faults && (!seqs || (this.batch.consecutive && seqs[from] === expectedOf(sender))))
       return this.applyRows(from, to);
     for (let row = from; row < to;) {
@@ -118,7 +129,7 @@ export class Intake {
     }
     const missing = seq - expectedOf(sender) - this.unnumbered;
     if (missing > 0 && !allowGaps) {
-      throw new Failure(
+      throw new Gap(
         `line ${this.batch.rows.lines[row]}: ${describeGap(sender, seq)}; send them, or go on with --allow-gaps`,
       );
     }

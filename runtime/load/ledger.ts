@@ -57,7 +57,7 @@ export class Ledger {
     private readonly compiled: Compiled,
   ) {}
 
-  /** Throws once a checkpoint has failed, since memory and file then disagree. */
+  /** Throws once it has failed, since memory and file then disagree. */
   get engine(): Engine {
     if (this.failure) throw this.failure;
     return (this.madeEngine ??= new Engine(this.store, this.compiled));
@@ -66,6 +66,11 @@ export class Ledger {
   /** Only for a policy with `logs`. */
   get templates(): Templates {
     return (this.madeTemplates ??= new Templates(this.store, this.compiled.policy.logs!));
+  }
+
+  /** Whether other writers must wait for the next checkpoint. */
+  get holdsLock(): boolean {
+    return this.store.inTransaction;
   }
 
   /** Whether memory is short, so that a checkpoint should come before much more is applied. */
@@ -125,19 +130,27 @@ export class Ledger {
         alsoWrite?.();
       });
     } catch (error) {
-      const cause = (error as Error).message.replace(`${this.store.path}: `, '');
-      this.failure = new StoreFailure(
-        `${this.store.path}: ${cause}; the file holds everything up to its last checkpoint`,
-        {
-          cause: error,
-        },
-      );
-      throw this.failure;
+      throw this.fail(error);
     }
     this.senders.clear();
     this.rejects = [];
     this.rejectCharacters = 0;
     this.dirty = false;
+  }
+
+  /** For an error in the middle of applying or writing events. Nothing that waits may reach the file after it. */
+  fail(error: unknown): StoreFailure {
+    const { store } = this;
+    const cause = (error as Error).message.replace(`${store.path}: `, '');
+    const message = `${store.path}: ${cause}; the file holds everything up to its last checkpoint`;
+    this.failure ??= new StoreFailure(message, { cause: error });
+    this.dirty = true;
+    try {
+      if (store.inTransaction) store.exec('ROLLBACK');
+    } catch {
+      // Closing the file rolls it back too, and the first error is the one to tell.
+    }
+    return this.failure;
   }
 
   private writeSenders(): void {

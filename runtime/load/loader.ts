@@ -188,7 +188,7 @@ export class Loader {
   /** Notes records that have been applied, and makes a checkpoint if one is due. */
   added(records: number, backlog: boolean): void {
     if (this.ledger.full) this.checkpoint();
-    else this.schedule.added(records, backlog);
+    else this.schedule.added(records, backlog, this.ledger.holdsLock);
   }
 
   note({ name }: Input, text: string): void {

@@ -19,6 +19,7 @@ export function parseEvery(given: string | number): Every {
 // The defaults leave time for the reader and the sync, inside 100 ms on a live stream and a second in a backlog.
 const LIVE_MS = 40;
 const BACKLOG_MS = 800;
+const LOCKED_MS = 1000;
 
 /** Decides when checkpoints happen. */
 export class Schedule {
@@ -27,6 +28,7 @@ export class Schedule {
   private events = 0;
   private waitingSince: number | undefined;
   private liveSince: number | undefined;
+  private lockedSince: number | undefined;
 
   /** `checkpoint` must call `reset`. `onError` gets what it throws when a timer has called it. */
   constructor(
@@ -35,19 +37,24 @@ export class Schedule {
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  /** Notes events that now wait for a checkpoint, and makes one if it is due. With a `backlog`, more are at hand. */
-  added(events: number, backlog: boolean): void {
+  /**
+   * Notes events that now wait for a checkpoint, and makes one if it is due. With a `backlog`, more are at hand. While
+   * the Engine `holdsLock`, other writers wait too, so then one is soon due whatever was asked for.
+   */
+  added(events: number, backlog: boolean, holdsLock: boolean): void {
     const { every } = this;
     if (every && 'events' in every) {
-      if ((this.events += events) >= every.events) this.checkpoint();
-      return;
+      if ((this.events += events) >= every.events) return this.checkpoint();
+      if (!holdsLock) return;
     }
     const now = performance.now();
     this.waitingSince ??= now;
     this.liveSince = backlog ? undefined : (this.liveSince ?? now);
-    const due = every
-      ? this.waitingSince + every.ms
-      : Math.min(this.waitingSince + BACKLOG_MS, (this.liveSince ?? now) + LIVE_MS);
+    if (holdsLock) this.lockedSince ??= now;
+    const asked = !every
+      ? Math.min(this.waitingSince + BACKLOG_MS, (this.liveSince ?? now) + LIVE_MS)
+      : this.waitingSince + ('ms' in every ? every.ms : Infinity);
+    const due = Math.min(asked, (this.lockedSince ?? Infinity) + LOCKED_MS);
     if (due <= now) return this.checkpoint();
     if (due === this.due) return;
     this.due = due;
@@ -57,7 +64,7 @@ export class Schedule {
 
   reset(): void {
     clearTimeout(this.timer);
-    this.timer = this.due = this.waitingSince = this.liveSince = undefined;
+    this.timer = this.due = this.waitingSince = this.liveSince = this.lockedSince = undefined;
     this.events = 0;
   }
 

@@ -7,7 +7,10 @@ import type { Store } from './store.ts';
 
 /** The policy that the file was made with, if any. */
 function readCatalog(store: Store): { text: string; fingerprint: string } | undefined {
-  if (!store.prepare("SELECT 1 FROM sqlite_master WHERE name = '_precomputing'").row()) return undefined;
+  const columns = [...store.prepare("SELECT name FROM pragma_table_info('_precomputing')").rows()].flat();
+  if (columns.length === 0) return undefined;
+  if (!columns.includes('format'))
+    throw new Failure(`${store.path}: this is not a precomputing file, though it has a table named _precomputing`);
   const [format] = store.prepare('SELECT format FROM _precomputing').row() ?? [];
   if (format === undefined) return undefined;
   if (format !== FORMAT) {
@@ -60,7 +63,7 @@ export function ensureSchema(store: Store, wanted?: Compiled): Compiled {
   const catalog = readCatalog(store);
   if (!wanted) {
     if (catalog) return compileStored(store, catalog.text);
-    throw new UsageError(`${store.path}: the file has no policy yet, so one must be given`);
+    throw new UsageError(`${store.path}: this is not a precomputing file yet; give a policy to add its tables to it`);
   }
   if (!catalog) install(store, wanted);
   else if (catalog.fingerprint !== wanted.policy.fingerprint) {

@@ -1,9 +1,10 @@
-import { existsSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { accessSync, constants, existsSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { resolve } from 'node:path';
 import type Database from 'better-sqlite3';
 import { narrow } from '../../compiler/values/number.ts';
-import { Failure } from '../errors.ts';
+import { Failure, StoreFailure } from '../errors.ts';
+import { BUSY_TIMEOUT_MS, codeOf, explained } from './faults.ts';
 import type { SqlValue, Statement, Store } from './store.ts';
 
 // Importing a CommonJS package makes Node scan its source first, which `require` skips.
@@ -17,11 +18,10 @@ export interface StoreOptions {
   readonly writer?: string;
 }
 
-const BUSY_TIMEOUT_MS = 30_000;
 const LONGEST_LOG_PAGES = 8000;
+/** The log grows for as long as a reader stays, and is cut back to this afterwards. */
+const KEPT_LOG_BYTES = 64 * 2 ** 20;
 const IN_MEMORY = ':memory:';
-
-const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code);
 
 /** Errors of the driver carry a `code` such as `SQLITE_FULL`. */
 export function isSqliteError(error: unknown): error is Error & { code: string } {
@@ -32,6 +32,8 @@ export function openStore(path: string, { access, sync = 'full', writer = 'Engin
   if (access !== 'engine' && !existsSync(path)) throw new Failure(`${path}: no such file`);
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
     throw new Failure(`${path}: this is a folder, not a file`);
+  // SQLite would open it for reading, and leave read-only side files that outlast a chmod.
+  if (access !== 'read' && existsSync(path)) checkWritable(path);
   let database: Database.Database | undefined;
   try {
     database = new Driver(path === IN_MEMORY ? path : resolve(path), { timeout: BUSY_TIMEOUT_MS });
@@ -41,10 +43,20 @@ export function openStore(path: string, { access, sync = 'full', writer = 'Engin
     database.pragma('temp_store = MEMORY');
     // Checkpoints rewrite the same pages over and over, so a longer log means much less copying.
     if (access === 'engine') database.pragma(`wal_autocheckpoint = ${LONGEST_LOG_PAGES}`);
+    if (access === 'engine') database.pragma(`journal_size_limit = ${KEPT_LOG_BYTES}`);
     return wrap(database, path, access === 'engine' && path !== IN_MEMORY ? lock(path, writer) : undefined);
   } catch (error) {
     database?.close();
-    throw error instanceof Failure ? error : new Failure(`${path}: ${(error as Error).message}`, { cause: error });
+    const failure = explained(error, path);
+    throw failure instanceof Failure ? failure : new Failure(`${path}: ${(error as Error).message}`, { cause: error });
+  }
+}
+
+function checkWritable(path: string): void {
+  try {
+    accessSync(path, constants.W_OK);
+  } catch (error) {
+    throw new StoreFailure(`${path}: the file is read-only (${codeOf(error)})`, { cause: error });
   }
 }
 
@@ -74,19 +86,35 @@ function lock(path: string, writer: string): () => void {
 }
 
 function wrap(database: Database.Database, path: string, unlock?: () => void): Store {
+  const identity = (): number | undefined => statSync(database.name, { throwIfNoEntry: false })?.ino;
+  const opened = database.memory ? undefined : identity();
   return {
     path,
     get inTransaction() {
       return database.inTransaction;
     },
-    exec: (sql) => void database.exec(sql),
-    prepare: (sql) => wrapStatement(database.prepare(sql)),
-    serialize: () => database.serialize(),
+    exec: explaining((sql) => void database.exec(sql), path),
+    prepare: explaining((sql) => wrapStatement(database.prepare(sql), path), path),
+    serialize: explaining<void, Uint8Array>(() => database.serialize(), path),
+    checkInPlace() {
+      if (opened !== undefined && identity() !== opened)
+        throw new StoreFailure(`${path}: the file was deleted, renamed or replaced while it was being written`);
+    },
     close() {
       if (!database.open) return;
       database.close();
       unlock?.();
     },
+  };
+}
+
+function explaining<Given, Result>(call: (given: Given) => Result, path: string): (given: Given) => Result {
+  return (given) => {
+    try {
+      return call(given);
+    } catch (error) {
+      throw explained(error, path);
+    }
   };
 }
 
@@ -98,17 +126,21 @@ function narrowRow(row: SqlValue[]): SqlValue[] {
   return row;
 }
 
-function wrapStatement(statement: Database.Statement): Statement {
+function wrapStatement(statement: Database.Statement, path: string): Statement {
   if (statement.reader) statement.raw().safeIntegers();
   return {
     onlyReads: statement.reader && statement.readonly,
-    run: (parameters = []) => void statement.run(...parameters),
-    row(parameters = []) {
+    run: explaining((parameters = []) => void statement.run(...parameters), path),
+    row: explaining((parameters = []) => {
       const row = statement.get(...parameters) as SqlValue[] | undefined;
       return row && narrowRow(row);
-    },
+    }, path),
     *rows(parameters = []) {
-      for (const row of statement.iterate(...parameters)) yield narrowRow(row as SqlValue[]);
+      try {
+        for (const row of statement.iterate(...parameters)) yield narrowRow(row as SqlValue[]);
+      } catch (error) {
+        throw explained(error, path);
+      }
     },
     columns: () => statement.columns().map(({ name }) => name),
   };

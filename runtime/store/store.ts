@@ -19,5 +19,7 @@ export interface Store {
   prepare(sql: string): Statement;
   /** The bytes of the committed database. */
   serialize(): Uint8Array;
+  /** Throws if the path no longer leads to this file, so that what is written to it would not be found. */
+  checkInPlace?(): void;
   close(): void;
 }

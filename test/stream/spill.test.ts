@@ -228,7 +228,7 @@ describe('refusals', () => {
     write('app.log', lines(0, 1, 2, 3, 4, 5));
     for (const [name, message] of [
       ['mine.db', /not a spill file/],
-      ['app.log', /app.log: file is not a database/],
+      ['app.log', /app.log: this is not a SQLite database/],
     ] as const) {
       const before = readFileSync(path(name));
       expect(() => openSpill(path(name))).toThrow(message);

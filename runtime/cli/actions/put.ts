@@ -1,6 +1,6 @@
 import { parse } from 'node:path';
 import { isatty } from 'node:tty';
-import { UsageError } from '../../errors.ts';
+import { StoreFailure, UsageError } from '../../errors.ts';
 import type { Feed } from '../../load/feed.ts';
 import { load } from '../../load/load.ts';
 import { Tally } from '../../load/tally.ts';
@@ -50,6 +50,10 @@ export async function run(given: PutArguments, feed: Feed): Promise<void> {
         }),
       ),
     );
+  } catch (error) {
+    // The tally then has events that the file lacks.
+    written &&= !(error instanceof StoreFailure);
+    throw error;
   } finally {
     if (written) note(report(tally, file));
   }

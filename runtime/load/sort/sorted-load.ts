@@ -35,7 +35,10 @@ export async function loadSorted(loader: Loader, paths: readonly string[], opene
   try {
     // Pipes come last, so that an interruption finds either nothing to lose or every file read whole.
     const isFile = (path: string): boolean => statInput(path).isFile();
-    await new SortedLoad(loader, scratch).run([...paths.filter(isFile), ...paths.filter((path) => !isFile(path))], opened);
+    await new SortedLoad(loader, scratch).run(
+      [...paths.filter(isFile), ...paths.filter((path) => !isFile(path))],
+      opened,
+    );
   } finally {
     scratch.close();
   }
@@ -99,18 +102,21 @@ class SortedLoad {
     const before = this.count;
     let [records, time] = [0, EARLIEST];
     let end = newFrom.offset;
-    await loader.feedFrom({ ...input, resume: stretches[0] ? { ...stretches[0].stretch.start, unnumbered: 0 } : resume }, (batch, fingerprint) => {
-      const events = unpack(batch);
-      if (batch.count === 0) return;
-      time = this.add(batch, events, part, fresh, time);
-      if (part.firstReadable === undefined) findReadable(batch, part, faults);
-      records += batch.count;
-      if (!resume && part.firstReadable === undefined && records >= HOPELESS_RECORDS)
-        throw faults.hopeless(input.name, 'none of its first lines can be used');
-      if (batch.end.offset <= (bookmarks?.found?.offset ?? 0)) return;
-      end = batch.end.offset;
-      if (fingerprint) bookmarks?.advance(batch, fingerprint, NOT_YET_APPLIED);
-    });
+    await loader.feedFrom(
+      { ...input, resume: stretches[0] ? { ...stretches[0].stretch.start, unnumbered: 0 } : resume },
+      (batch, fingerprint) => {
+        const events = unpack(batch);
+        if (batch.count === 0) return;
+        time = this.add(batch, events, part, fresh, time);
+        if (part.firstReadable === undefined) findReadable(batch, part, faults);
+        records += batch.count;
+        if (!resume && part.firstReadable === undefined && records >= HOPELESS_RECORDS)
+          throw faults.hopeless(input.name, 'none of its first lines can be used');
+        if (batch.end.offset <= (bookmarks?.found?.offset ?? 0)) return;
+        end = batch.end.offset;
+        if (fingerprint) bookmarks?.advance(batch, fingerprint, NOT_YET_APPLIED);
+      },
+    );
     if (loader.stopped && !isLive(input.origin)) return;
     if (!resume && records > 0 && part.firstReadable === undefined)
       throw faults.hopeless(input.name, 'no line can be read');
@@ -165,20 +171,23 @@ class SortedLoad {
     const intake = loader.intake();
     const isNew = this.parts.every(({ input }) => !input.resume);
     loader.options.progress?.start('counting in time order', this.count, 'events');
+    let done = 0;
     for (const block of this.sorter.sorted()) {
       for (let from = 0, to; from < block.count; from = to) {
-        to = Math.min(block.count, from + (every === undefined ? Infinity : every - (intake.records % every)));
+        to = Math.min(block.count, from + (every === undefined ? Infinity : every - (done % every)));
         intake.apply(this.recordsOf(block, from, to));
+        done += to - from;
         if (isNew && intake.nothingUsable) {
-          if (intake.records - intake.unreadable >= HOPELESS_RECORDS) await this.giveUp(block, 'none of its first lines can be used');
-          if (intake.records === this.count && loader.holdsNothing) await this.giveUp(block, 'no line can be used');
+          if (intake.records - intake.unreadable >= HOPELESS_RECORDS)
+            await this.giveUp(block, 'none of its first lines can be used');
+          if (done === this.count && loader.holdsNothing) await this.giveUp(block, 'no line can be used');
         }
         const [time, input, offset] = block.facts.subarray((to - 1) * FACTS);
         this.applied = { time, input, offset };
-        this.isDone = intake.records === this.count;
+        this.isDone = done === this.count;
         loader.added(to - from, true);
       }
-      loader.options.progress?.update(intake.records);
+      loader.options.progress?.update(done);
       // Lets signals through.
       await setImmediate();
       if (loader.stopped && this.isResumable) return;
@@ -225,7 +234,9 @@ class SortedLoad {
       for (const unfinished of stretches) {
         const { stretch } = unfinished;
         if (applied && !covers(stretch.mark, applied.time, offset)) stretch.mark = { time: applied.time, offset };
-        const countsTail = [...tails].some(([at, tail]) => tail.stretch === stretch && covers(stretch.mark, tail.time, at));
+        const countsTail = [...tails].some(
+          ([at, tail]) => tail.stretch === stretch && covers(stretch.mark, tail.time, at),
+        );
         bookmarks.writeStretch((unfinished.id ??= bookmarks.id!), isDone ? null : stretch, countsTail);
       }
     });
