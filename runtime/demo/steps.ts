@@ -1,7 +1,9 @@
 import { writeFile } from 'node:fs/promises';
+import { setImmediate } from 'node:timers/promises';
 import { compile } from '../../compiler/index.ts';
 import policyText from '../../policies/trades.precompute';
 import { load } from '../load/load.ts';
+import type { Progress } from '../progress.ts';
 import { ensureSchema } from '../store/schema.ts';
 import { openStore } from '../store/sqlite.ts';
 import { generateTrades, tradesCsv } from './trades.ts';
@@ -11,6 +13,8 @@ const TRANSACTION = 10_000;
 const policy = compile(policyText, { file: 'trades.precompute' });
 
 export const writeTrades = (csv: string, trades: number): Promise<void> => writeFile(csv, tradesCsv({ trades }));
+
+export const writePolicy = (path: string): Promise<void> => writeFile(path, policyText);
 
 async function secondsOf(work: () => unknown): Promise<number> {
   const started = performance.now();
@@ -24,8 +28,9 @@ export function loadWithEngine(file: string, csv: string): Promise<number> {
 }
 
 /** INSERTs the first trades of the day, as any SQLite client would. Returns the seconds that it took. */
-export function loadWithTriggers(file: string, trades: number): Promise<number> {
-  return secondsOf(() => {
+export function loadWithTriggers(file: string, trades: number, progress?: Progress): Promise<number> {
+  progress?.start('inserting', trades, 'events');
+  return secondsOf(async () => {
     const store = openStore(file, { access: 'engine' });
     try {
       ensureSchema(store, policy);
@@ -33,7 +38,11 @@ export function loadWithTriggers(file: string, trades: number): Promise<number> 
       store.exec('BEGIN');
       for (const { seq, ts, symbol, cents, size } of generateTrades({ trades })) {
         insert.run([BigInt(ts), symbol, cents / 100, BigInt(size)]);
-        if (seq % TRANSACTION === 0) store.exec('COMMIT; BEGIN');
+        if (seq % TRANSACTION !== 0) continue;
+        store.exec('COMMIT; BEGIN');
+        progress?.update(seq);
+        // Lets Ctrl-C through.
+        await setImmediate();
       }
       store.exec('COMMIT');
     } finally {

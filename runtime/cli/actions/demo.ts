@@ -1,20 +1,23 @@
 import { accessSync, constants, copyFileSync, existsSync, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { constants as osConstants, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { runCrashLab } from '../../demo/crash-lab.ts';
 import { mismatch } from '../../demo/mismatch.ts';
 import { MINUTES_SQL, recountMinutes } from '../../demo/recount.ts';
-import { loadWithEngine, loadWithTriggers, writeTrades } from '../../demo/steps.ts';
+import { loadWithEngine, loadWithTriggers, writePolicy, writeTrades } from '../../demo/steps.ts';
 import { TRADES_A_DAY, generateTrades } from '../../demo/trades.ts';
 import { diffFiles } from '../../diff/diff.ts';
 import { Failure, UsageError } from '../../errors.ts';
 import { read } from '../../read/read.ts';
 import type { DemoArguments } from '../commands/demo.ts';
 import { printLines, printTable } from '../output/print.ts';
+import { withProgress } from '../progress.ts';
 import { counted, grouped, printable } from '../terminal.ts';
 import { withFile } from '../with-file.ts';
 
 const RACE_TRADES = 200_000;
 const MOST_TRADES = 10 * TRADES_A_DAY;
+const MOST_KILLS = 1_000_000;
 
 const DAY_SQL = `SELECT symbol, o.value AS open, h.value AS high, l.value AS low, p.value AS last, v.value AS volume
   FROM day_open o JOIN day_high h USING (symbol, period) JOIN day_low l USING (symbol, period)
@@ -26,11 +29,15 @@ const megabytes = (path: string): string => `${(statSync(path).size / 1e6).toFix
 const pace = (trades: number, seconds: number): string =>
   `${seconds.toFixed(2)} s, ${counted(Math.round(trades / seconds), 'trade')} a second`;
 
-function checkArguments({ trades = String(TRADES_A_DAY), keep }: DemoArguments): number {
-  const count = Number(trades.replace(/[,_](?=\d{3})/g, ''));
-  if (!Number.isInteger(count) || count < 1 || count > MOST_TRADES) {
-    throw new UsageError(`--trades takes a whole number from 1 to ${grouped(MOST_TRADES)}`);
-  }
+function wholeNumber(flag: string, text: string, least: number, most: number): number {
+  const count = Number(text.replace(/[,_](?=\d{3})/g, ''));
+  if (Number.isInteger(count) && count >= least && count <= most) return count;
+  throw new UsageError(`--${flag} takes a whole number from ${least} to ${grouped(most)}`);
+}
+
+function checkArguments({ trades = String(TRADES_A_DAY), keep, crash, kills, seed }: DemoArguments): number {
+  const count = wholeNumber('trades', trades, 1, MOST_TRADES);
+  if (!crash && (kills ?? seed) !== undefined) throw new UsageError('--kills and --seed go with --crash');
   if (keep === undefined) return count;
   // SQLite would apply a log that an earlier file left to the new one.
   const taken = [keep, `${keep}-wal`].find(existsSync);
@@ -72,22 +79,50 @@ async function showRace(folder: string, trades: number): Promise<void> {
   await writeTrades(csv, trades);
   await say(`   Triggers  ${pace(trades, await loadWithTriggers(byTriggers, trades))}`);
   await say(`   Engine    ${pace(trades, await loadWithEngine(byEngine, csv))}`);
-  const { rows, differences } = await withFile(byTriggers, 'read', (a) =>
-    withFile(byEngine, 'read', (b) => diffFiles(a, b)),
+  await say(`   The two files hold the same ${await sameRows(byTriggers, byEngine)}, bit for bit`);
+}
+
+async function sameRows(first: string, second: string): Promise<string> {
+  const { rows, differences } = await withFile(first, 'read', (a) => withFile(second, 'read', (b) => diffFiles(a, b)));
+  if (differences.length === 0) return counted(rows, 'row');
+  throw new Failure(`the two files differ in ${differences.map(({ table }) => table).join(', ')}`);
+}
+
+async function showCrashes(folder: string, file: string, trades: number, given: DemoArguments): Promise<void> {
+  const kills = wholeNumber('kills', given.kills ?? '100', 1, MOST_KILLS);
+  const seed = wholeNumber('seed', given.seed ?? '1', 0, 2 ** 31);
+  const names = ['trades.precompute', 'trades.csv', 'unbroken.db', 'triggers.db'];
+  const [policy, csv, unbroken, byTriggers] = names.map((name) => join(folder, name));
+  await writePolicy(policy);
+  await say(`1. Sending ${counted(trades, 'trade')} to "put --seq", with ${counted(kills, 'kill')} by SIGKILL`);
+  const command = [process.execPath, process.argv[1], 'put', file, '--policy', policy, '--seq'];
+  const landed = await withProgress((progress) => runCrashLab({ command, file, trades, kills, seed, progress }));
+  await say(
+    `   ${grouped(landed.inCheckpoint)} landed inside a checkpoint, ${grouped(landed.between)} between two, and ` +
+      `${grouped(landed.starting)} while it started`,
+    `   ${grouped(landed.unacknowledged)} came after a commit and before its "ok"`,
+    '   At each restart, the file held every acknowledged trade and agreed with a recount',
+    '',
+    '2. Loading the same trades without a break',
   );
-  if (differences.length > 0) {
-    throw new Failure(`the two files differ in ${differences.map(({ table }) => table).join(', ')}`);
-  }
-  await say(`   The two files hold the same ${counted(rows, 'row')}, bit for bit`);
+  await writeTrades(csv, trades);
+  await loadWithEngine(unbroken, csv);
+  await say(`   The two files hold the same ${await sameRows(unbroken, file)}, bit for bit`);
+  await say('', '3. Inserting them through the SQLite triggers');
+  await withProgress((progress) => loadWithTriggers(byTriggers, trades, progress));
+  await say(`   The two files hold the same ${await sameRows(byTriggers, file)}, bit for bit`);
 }
 
 export async function run(given: DemoArguments): Promise<void> {
   const trades = checkArguments(given);
   const folder = scratchFolder();
   const file = join(folder, 'trades.db');
-  await showLoad(file, join(folder, 'trades.csv'), trades);
-  await showRecount(file, trades);
-  await showRace(folder, Math.min(trades, RACE_TRADES));
+  if (given.crash) await showCrashes(folder, file, trades, given);
+  else {
+    await showLoad(file, join(folder, 'trades.csv'), trades);
+    await showRecount(file, trades);
+    await showRace(folder, Math.min(trades, RACE_TRADES));
+  }
   if (given.keep === undefined)
     return say('', 'The files are removed. To explore one, run the demo with --keep trades.db');
   copyFileSync(file, given.keep, constants.COPYFILE_EXCL);

@@ -3,6 +3,9 @@ import type { CommandModule } from 'yargs';
 export interface DemoArguments {
   readonly trades?: string;
   readonly keep?: string;
+  readonly crash?: boolean;
+  readonly kills?: string;
+  readonly seed?: string;
 }
 
 export const demo: CommandModule<object, DemoArguments> = {
@@ -12,7 +15,11 @@ export const demo: CommandModule<object, DemoArguments> = {
     parser
       .option('trades', { type: 'string', requiresArg: true, describe: 'How many trades; the default is a whole day' })
       .option('keep', { type: 'string', requiresArg: true, describe: 'Keep the result in this new file' })
+      .option('crash', { type: 'boolean', describe: 'Kill the load again and again, and check that nothing is lost' })
+      .option('kills', { type: 'string', requiresArg: true, describe: 'With --crash, how often; the default is 100' })
+      .option('seed', { type: 'string', requiresArg: true, describe: 'With --crash, a number that picks the moments' })
       .example('$0 demo', 'Run it and leave nothing behind')
+      .example('$0 demo --crash --trades 200000 --kills 20', 'A short crash lab')
       .example('$0 demo --keep trades.db', 'Keep the file, to explore with "get"'),
   handler: async (given) => (await import('../actions/demo.ts')).run(given),
 };
