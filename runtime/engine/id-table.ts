@@ -7,7 +7,7 @@ import { hashOf, type Id, inRoughOrder } from './ids.ts';
 
 const IDS_PER_READ = 256;
 /** Fewer are read one by one. */
-const FEWEST_TO_READ_AHEAD = 16;
+const FEWEST_TO_READ_TOGETHER = 8;
 const FEWEST_SLOTS = 256;
 /** The size of the filter, as a power of two: 2 MiB. */
 const FILTER_BITS = 24;
@@ -27,7 +27,7 @@ export class IdTable extends CachedTable {
   private characters = 0;
   private filtered = 0;
   /** A counted id is sought twice in a row, and those that were read ahead are sought in order. */
-  private lastRow = -1;
+  private lastRow = 0;
   private selectMany: Statement | undefined;
 
   override get bytes(): number {
@@ -38,15 +38,12 @@ export class IdTable extends CachedTable {
     return (this.isText ? this.texts : this.integers) as Id[];
   }
 
-  /** The row's number. Its state says whether it exists. */
+  /** The row's number. Its state says whether it exists. `readAhead` must have seen the id. */
   find(id: Id): number {
-    const { ids, lastRow, count } = this;
-    if (lastRow + 1 < count && ids[lastRow + 1] === id) return ++this.lastRow;
-    if (lastRow >= 0 && ids[lastRow] === id) return lastRow;
-    const hash = hashOf(id);
-    const row = this.rowFor(id, hash);
-    if (row === count && this.mayBeInFile(hash) && this.read(row)) this.states[row] = SAVED;
-    return (this.lastRow = row);
+    const { ids, lastRow } = this;
+    if (ids[lastRow] === id) return lastRow;
+    return (this.lastRow =
+      lastRow + 1 < this.count && ids[lastRow + 1] === id ? lastRow + 1 : this.rowFor(id, hashOf(id)));
   }
 
   /** Adds an absent row at the end, if the id has none. */
@@ -82,25 +79,42 @@ export class IdTable extends CachedTable {
 
   private mayBeInFile(hash: number): boolean {
     const bit = hash >>> (32 - FILTER_BITS);
-    return !this.filter || (this.filter[bit >> 3] & (1 << (bit & 7))) !== 0;
+    return !this.filter || (this.filtered > 0 && (this.filter[bit >> 3] & (1 << (bit & 7))) !== 0);
   }
 
-  /** Loads the ids of these events, which are their first inputs. */
-  readAhead({ cells, texts, wide }: Events, width: number, from: number, to: number): void {
-    if (this.filter || to - from < FEWEST_TO_READ_AHEAD) return;
-    const wanted: SqlValue[] = [];
+  /** Gives a row to the id of each of these events, which is its first input. */
+  readAhead(events: Events, width: number, from: number, to: number): void {
+    this.lastRow = Math.max(0, this.count - 1);
+    const wanted = this.addAll(this.idsOf(events, width, from, to));
+    if (wanted.length < FEWEST_TO_READ_TOGETHER)
+      for (const row of wanted) this.states[row] = this.read(row) ? SAVED : ABSENT;
+    else for (let at = 0; at < wanted.length; at += IDS_PER_READ) this.readMany(wanted.slice(at, at + IDS_PER_READ));
+  }
+
+  private idsOf({ cells, texts, wide }: Events, width: number, from: number, to: number): Id[] {
+    const ids: Id[] = [];
     for (let at = from * width + 1; at < to * width; at += width) {
       const cell = cells[at];
-      const id = cell === WIDE ? wide.get(at) : !Number.isFinite(cell) ? undefined : this.isText ? texts[cell] : cell;
-      if (id === undefined) continue;
-      const { count } = this;
-      if (this.rowFor(id, hashOf(id)) === count && wanted.push(id) === IDS_PER_READ)
-        this.readMany(wanted.splice(0));
+      if (Number.isFinite(cell)) ids.push(this.isText ? texts[cell | 0] : cell);
+      else if (cell === WIDE) ids.push(wide.get(at)!);
     }
-    if (wanted.length > 0) this.readMany([...wanted, ...Array<null>(IDS_PER_READ - wanted.length).fill(null)]);
+    return ids;
   }
 
-  private readMany(ids: readonly SqlValue[]): void {
+  /** Returns the new rows that the file may have. With the hashes at hand, the processor overlaps the cache misses. */
+  private addAll(ids: readonly Id[]): number[] {
+    const hashes = ids.map(hashOf);
+    const wanted: number[] = [];
+    for (let index = 0; index < ids.length; index++) {
+      const { count } = this;
+      if (this.rowFor(ids[index], hashes[index]) === count && this.mayBeInFile(hashes[index])) wanted.push(count);
+    }
+    return wanted;
+  }
+
+  private readMany(rows: readonly number[]): void {
+    const ids = Array<SqlValue>(IDS_PER_READ).fill(null);
+    rows.forEach((row, index) => (ids[index] = this.ids[row]));
     const { name, key, columns } = this.table;
     const names = [...columns, ...key].map((column) => identifier(column.name));
     this.selectMany ??= this.store.prepare(
@@ -123,47 +137,49 @@ export class IdTable extends CachedTable {
   }
 
   save(horizon: number): void {
-    const { states, slots, filter } = this;
-    const changed: number[] = [];
-    for (let row = 0; row < this.count; row++) if (states[row] === CHANGED && !this.hasExpired(row, horizon)) changed.push(row);
-    for (let slot = 0; filter && slot < slots.length; slot += 2) {
-      const bit = slots[slot + 1] >>> (32 - FILTER_BITS);
-      if (slots[slot] !== 0) filter[bit >> 3] |= 1 << (bit & 7);
-    }
+    this.writer.writeAll(inRoughOrder(this.worthKeeping(horizon), this.ids));
+    if (this.filter) addToFilter(this.filter, this.slots);
     if ((this.filtered += this.count) > MOST_FILTERED) this.filter = undefined;
-    for (const row of inRoughOrder(changed, this.ids)) this.writer.write(row);
-    this.writer.flush();
     // A backlog will need the room again.
     if (this.count < this.capacity / 16) this.release();
-    else this.truncate(0);
+    this.truncate(0);
     this.slots.fill(0);
     this.characters = 0;
-    this.lastRow = -1;
+  }
+
+  private worthKeeping(horizon: number): number[] {
+    const { states, numbers, count } = this;
+    const rows: number[] = [];
+    for (let row = 0; row < count; row++) if (states[row] === CHANGED && !(numbers[row] < horizon)) rows.push(row);
+    return rows;
   }
 
   /** Keeps only what a checkpoint would write. A row is an id and one number. */
   evict(horizon: number): void {
     const { states, numbers, ids, count } = this;
     const moved = new Int32Array(count);
-    let kept = 0;
-    this.characters = 0;
-    for (let row = 0; row < count; row++) {
-      if (states[row] !== CHANGED || this.hasExpired(row, horizon)) continue;
-      const id = (ids[kept] = ids[row]);
-      numbers[kept] = numbers[row];
-      states[kept] = CHANGED;
-      if (typeof id === 'string') this.characters += id.length;
-      moved[row] = ++kept;
-    }
-    this.truncate(kept);
-    this.reindex(this.slots.length, moved);
-    this.lastRow = -1;
+    const kept = this.worthKeeping(horizon);
+    kept.forEach((row, place) => {
+      ids[place] = ids[row];
+      numbers[place] = numbers[row];
+      moved[row] = place + 1;
+    });
+    states.fill(CHANGED, 0, kept.length);
+    this.characters *= kept.length / (count || 1);
+    this.truncate(kept.length);
+    if (kept.length < count) this.reindex(this.slots.length, moved);
   }
 
   override release(): void {
     super.release();
     this.slots = new Int32Array(2 * FEWEST_SLOTS);
     this.characters = 0;
-    this.lastRow = -1;
+  }
+}
+
+function addToFilter(filter: Uint8Array, slots: Int32Array): void {
+  for (let slot = 0; slot < slots.length; slot += 2) {
+    const bit = slots[slot + 1] >>> (32 - FILTER_BITS);
+    if (slots[slot] !== 0) filter[bit >> 3] |= 1 << (bit & 7);
   }
 }

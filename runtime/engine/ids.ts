@@ -29,12 +29,20 @@ const FEWEST_TO_SORT = 64;
 function sharedLength(rows: readonly number[], ids: readonly string[]): number {
   const first = ids[rows[0]];
   let length = first.length;
-  for (const row of rows) {
+  for (let index = 0; index < rows.length && length > 0; index++) {
+    const row = rows[index];
     let at = 0;
     while (at < length && ids[row].charCodeAt(at) === first.charCodeAt(at)) at++;
     length = at;
   }
   return length;
+}
+
+function sortKey(text: string, start: number): number {
+  let key = 0;
+  for (let at = start; at < start + SORTED_CHARACTERS; at++)
+    key = (key << 7) | (at < text.length ? Math.min(127, text.charCodeAt(at)) : 0);
+  return key;
 }
 
 /** Near enough to SQLite's order that it visits each page about once: text goes by the first characters that differ. */
@@ -43,13 +51,8 @@ export function inRoughOrder(rows: number[], ids: readonly Id[]): readonly numbe
   if (typeof ids[rows[0]] !== 'string') return rows.sort((a, b) => (ids[a] < ids[b] ? -1 : 1));
   const texts = ids as readonly string[];
   const start = sharedLength(rows, texts);
-  const keys = Float64Array.from(rows);
-  for (let index = 0; index < keys.length; index++) {
-    let key = 0;
-    for (let at = start; at < start + SORTED_CHARACTERS; at++)
-      key = (key << 7) | Math.min(127, texts[rows[index]].charCodeAt(at));
-    keys[index] += key * ROWS;
-  }
+  const keys = new Float64Array(rows.length);
+  rows.forEach((row, index) => (keys[index] = sortKey(texts[row], start) * ROWS + row));
   keys.sort();
   return rows.map((_, index) => keys[index] % ROWS);
 }

@@ -74,8 +74,7 @@ export class KeyedTable extends CachedTable {
     }
     const keyCount = this.keys.values.length;
     if (keyCount > FEWEST_KEYS_TO_SORT && changed.length > keyCount / 8) this.sort(changed);
-    for (const row of changed) this.writer.write(row);
-    this.writer.flush();
+    this.writer.writeAll(changed);
   }
 
   /** In the order of the table's key, SQLite visits each page once. Otherwise its cache spills them over and over. */

@@ -29,6 +29,11 @@ export class RowWriter {
     this.run(this.waiting);
   }
 
+  writeAll(rows: readonly number[]): void {
+    rows.forEach((row) => this.write(row));
+    this.flush();
+  }
+
   flush(): void {
     const { count } = this;
     this.count = 0;

@@ -96,7 +96,8 @@ export class Rows {
       const at = index - from;
       if (column.type === 'key') copyKeys(this.numbers, stride, offset, rows, values, width, at, this.keys.values);
       else if (shelf === 'numbers') copyNumbers(this.numbers, stride, offset, rows, values, width, at);
-      else copyOthers(this[shelf], stride, offset, rows, values, width, at);
+      else if (shelf === 'texts') copyTexts(this.texts, stride, offset, rows, values, width, at);
+      else copyIntegers(this.integers, stride, offset, rows, values, width, at);
       if ((column.of ?? column.type) === 'any') bindAsIntegers(values, width, at);
     }
     return values;
@@ -118,7 +119,8 @@ export class Rows {
   }
 }
 
-// One loop for each kind of column, so that each sees one kind of array.
+// One loop for each kind of column, so that each sees one kind of array. V8 would box the doubles of one that it met
+// beside an array of texts.
 
 function copyNumbers(
   cells: Float64Array,
@@ -146,8 +148,20 @@ function copyKeys(
     values[index * width + at] = keys[cells[rows[index] * stride + offset] | 0] ?? NULL_KEY;
 }
 
-function copyOthers(
-  cells: readonly (Wide | Any)[],
+function copyTexts(
+  cells: readonly Any[],
+  stride: number,
+  offset: number,
+  rows: Int32Array,
+  values: SqlValue[],
+  width: number,
+  at: number,
+): void {
+  for (let index = 0; index < rows.length; index++) values[index * width + at] = cells[rows[index] * stride + offset];
+}
+
+function copyIntegers(
+  cells: readonly Wide[],
   stride: number,
   offset: number,
   rows: Int32Array,
@@ -157,7 +171,7 @@ function copyOthers(
 ): void {
   for (let index = 0; index < rows.length; index++) {
     const cell = cells[rows[index] * stride + offset];
-    values[index * width + at] = typeof cell === 'object' && cell !== null ? cell.valueOf() : cell;
+    values[index * width + at] = typeof cell === 'object' ? cell.valueOf() : cell;
   }
 }
 

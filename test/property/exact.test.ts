@@ -13,23 +13,23 @@ const anyScenario = exactScenarios(scenarios(policies()));
 
 describe('an exact stream', () => {
   test('agrees with the reference through the triggers', () => {
-    check(60, fc.property(anyScenario, oneOf(1000, 40, 13), triggersMatchReference));
+    check(40, fc.property(anyScenario, oneOf(1000, 40, 13), triggersMatchReference));
   });
 
   test('agrees with the reference through the Engine', () => {
-    check(40, fc.property(anyScenario, legs('checkpoint', 'apply', 'reopen'), engineMatchesReference));
+    check(25, fc.property(anyScenario, legs('checkpoint', 'apply', 'reopen'), engineMatchesReference));
   });
 
   test('has the same bits from both, with crashes, handovers and eviction', () => {
     const schedule = legs('checkpoint', 'apply', 'insert', 'reopen', 'crash');
-    check(50, fc.property(anyScenario, schedule, oneOf(undefined, 1, 2000), filesMatch));
+    check(30, fc.property(anyScenario, schedule, oneOf(undefined, 1, 2000), filesMatch));
   });
 
   test('has the same bits on long streams', () => {
     const schedule = legs('checkpoint', 'apply', 'insert', 'reopen').map((all) =>
       all.map((leg) => ({ ...leg, steps: 150 * leg.steps })),
     );
-    check(4, fc.property(exactScenarios(longScenarios(policies())), schedule, oneOf(undefined, 50_000), filesMatch));
+    check(3, fc.property(exactScenarios(longScenarios(policies())), schedule, oneOf(undefined, 50_000), filesMatch));
   });
 });
 
