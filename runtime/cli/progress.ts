@@ -4,8 +4,8 @@ import type * as CliProgress from 'cli-progress';
 import type { Progress } from '../progress.ts';
 import { beforeOutput, grouped, printable } from './terminal.ts';
 
-/** A run that is over sooner shows nothing. */
-const SHORT_RUN_MS = 1000;
+/** A run that is over sooner shows no progress. */
+export const SHORT_RUN_MS = 1000;
 
 type Stage = Parameters<Progress['start']>;
 
@@ -17,7 +17,8 @@ function lineOf([, total, unit]: Stage): string {
 function makeBar(stage: Stage): CliProgress.SingleBar {
   const { SingleBar, Presets } = createRequire(import.meta.url)('cli-progress') as typeof CliProgress;
   const amount = (value: number): string => grouped(Math.round(stage[2] === 'bytes' ? value / 1e6 : value));
-  const formatValue: CliProgress.ValueFormatter = (value, _, type) => (type === 'percentage' ? String(value) : amount(value));
+  const formatValue: CliProgress.ValueFormatter = (value, _, type) =>
+    type === 'percentage' ? String(value) : amount(value);
   return new SingleBar({ format: lineOf(stage), formatValue, barsize: 20, clearOnComplete: true }, Presets.shades_grey);
 }
 

@@ -3,6 +3,7 @@ import { isatty } from 'node:tty';
 import type { Row, Rows } from '../cli/output/cell.ts';
 import { printRows } from '../cli/output/print.ts';
 import { tableLines } from '../cli/output/table.ts';
+import { SHORT_RUN_MS, withProgress } from '../cli/progress.ts';
 import { counted, grouped, note, printable } from '../cli/terminal.ts';
 import type { Events } from '../engine/events.ts';
 import type { Batch } from '../input/batch.ts';
@@ -19,9 +20,6 @@ import { Sources, type Sink } from './sources.ts';
 
 const TICK_MS = 100;
 
-/** A run that is over sooner shows no progress, and gives its notes only at the end. */
-const SHORT_RUN_MS = 1000;
-
 /** Drawing a large window must not take the time of reading. */
 const WORK_PER_DRAWING = 10;
 
@@ -30,6 +28,8 @@ export class Session {
   private readonly sources: Sources;
   private readonly footer: Footer | undefined;
   private readonly isLive: boolean;
+  /** Endless input has no share done to show, so its count goes in the footer. */
+  private readonly showsBar: boolean;
   private readonly reminders = new Reminders();
   private readonly began = performance.now();
   /** Output takes turns, and this settles when the last one is over. */
@@ -56,7 +56,9 @@ export class Session {
     if (settings.live && !this.isLive) note('stdout is not a terminal, so --live draws nothing');
     // Another program's copy of our rows could reach the terminal at any moment, and be erased with the footer.
     const showsProgress = isatty(2) && !isTyped && (isatty(1) || !answer?.printsEarly);
-    if (this.isLive || showsProgress) this.footer = new Footer(this.isLive ? process.stdout : process.stderr);
+    this.showsBar = showsProgress && settings.isFinite && !this.isLive;
+    if (this.isLive || (showsProgress && !this.showsBar))
+      this.footer = new Footer(this.isLive ? process.stdout : process.stderr);
     this.isCatchingUp = settings.follow === true && settings.paths.length > 1;
     if (answer) answer.pipeline.holding = this.isCatchingUp;
   }
@@ -66,7 +68,7 @@ export class Session {
     signal.addEventListener('abort', () => sources.stop());
     const timer = setInterval(() => this.tick().catch(() => sources.stop()), TICK_MS);
     try {
-      await sources.read();
+      await (this.showsBar ? withProgress((progress) => sources.read(progress)) : sources.read());
       clearInterval(timer);
       await this.inTurn(() => this.finish());
     } finally {

@@ -4,12 +4,13 @@ import type { Events } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
 import { recordText, unpacker, type Batch } from '../input/batch.ts';
 import type { ReadPlan } from '../input/plan.ts';
-import type { Origin } from '../load/chunks.ts';
+import { plainSize, type Origin } from '../load/chunks.ts';
 import { startFeed, type Feed } from '../load/feed.ts';
 import type { Fingerprint } from '../load/fingerprint.ts';
 import { Follower, withoutHalfLine } from '../load/follow/follower.ts';
 import { closeInput, nameOf, naming, openInput, statInput, STDIN } from '../load/inputs.ts';
 import { HOPELESS_RECORDS, Tally } from '../load/tally.ts';
+import type { Progress } from '../progress.ts';
 import type { FileRead } from '../stream/pipeline.ts';
 import type { SpillFile } from '../stream/spill/files.ts';
 import type { Settings } from './settings.ts';
@@ -55,14 +56,14 @@ export class Sources {
     return this.aborter.signal.aborted;
   }
 
-  async read(): Promise<void> {
+  async read(progress?: Progress): Promise<void> {
     const { paths, follow } = this.settings;
     // The spill must know every file before it takes an event from any.
     const opened: Input[] = [];
     if (follow || this.sink.recognise) for (const path of paths) opened.push(await this.open(path));
     if (follow) return this.followAll(opened);
     for (const [index, path] of paths.entries())
-      await this.readOne(opened[index] ?? (await this.open(path)), this.feeds[0]);
+      await this.readOne(opened[index] ?? (await this.open(path)), this.feeds[0], progress);
   }
 
   /** What has been received is still taken. */
@@ -104,10 +105,11 @@ export class Sources {
     }
   }
 
-  private async readOne({ path, origin, file }: Input, feed: Feed): Promise<void> {
+  private async readOne({ path, origin, file }: Input, feed: Feed, progress?: Progress): Promise<void> {
     const { plan, sink, tally, usable, behind } = this;
     const unpack = unpacker();
     let records = 0;
+    progress?.start(nameOf(path), plainSize(origin), 'bytes');
     if (file?.resume) usable.add(path);
     const take = async (read: Batch, fingerprint: Fingerprint | undefined): Promise<void> => {
       const batch = origin.follow ? withoutHalfLine(read) : read;
@@ -121,6 +123,7 @@ export class Sources {
       if (faults.size < batch.count) usable.add(path);
       if (records >= HOPELESS_RECORDS && !usable.has(path)) this.giveUp(path, 'none of its first lines can be read');
       await sink.take(batch, unpack(batch), file && { file, fingerprint });
+      progress?.update(batch.end.offset);
       if (!batch.backlog && batch.end.offset >= (behind.get(path) ?? Infinity)) behind.delete(path);
     };
     const readAll = async (): Promise<void> => {
