@@ -13,4 +13,10 @@ export default class PlainGlobalEnvironment extends TestEnvironment {
     }
     this.context = this.global = plain.global = plain;
   }
+
+  /** Jest's own --bail waits for the end of the file. With BAIL set, the tests after a failure are skipped. */
+  handleTestEvent({ name, test }) {
+    if (name === 'test_fn_failure') this.hasFailed = true;
+    if (name === 'test_start' && this.hasFailed && process.env.BAIL) test.mode = 'skip';
+  }
 }

@@ -20,7 +20,12 @@ const build = () => execFileSync(process.execPath, ['build.js'], { cwd: copy, st
 function jest(...words) {
   const report = join(copy, 'report.json');
   rmSync(report, { force: true });
-  const options = { cwd: copy, env: { ...process.env, SHRINK_MS: '0' }, encoding: 'utf8', maxBuffer: 2 ** 28 };
+  const options = {
+    cwd: copy,
+    env: { ...process.env, SHRINK_MS: '0', BAIL: '1' },
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+  };
   const flags = ['--maxWorkers=1', '--json', `--outputFile=${report}`];
   const { signal } = spawnSync('npm', ['run', 'jest', '--', ...flags, ...words], options);
   if (signal) process.exit(1);
@@ -40,10 +45,13 @@ function catcherOf(mutation) {
   const path = join(copy, mutation.file);
   const source = readFileSync(path, 'utf8');
   writeFileSync(path, mutated(source, mutation));
-  build();
-  let catcher;
+  // Most tests import the source, so the commands are built only if those notice nothing.
+  let [catcher] = mutation.tests.startsWith('test/cli/') ? [] : jest(mutation.tests);
+  const builds = !catcher;
+  if (builds) build();
   for (const tests of new Set([mutation.tests, ...OTHER_TESTS])) catcher ??= jest(tests)[0];
   writeFileSync(path, source);
+  if (builds) build();
   return catcher;
 }
 
@@ -55,6 +63,7 @@ const chosen = MUTATIONS.filter(({ name }) => words.length === 0 || words.some((
 if (chosen.length === 0) throw new Error(`no mistake has ${words.join(' or ')} in its name`);
 for (const mutation of chosen) mutated(readFileSync(join(copy, mutation.file), 'utf8'), mutation);
 
+build();
 const catchers = [];
 for (const mutation of chosen) {
   const catcher = catcherOf(mutation);
@@ -64,7 +73,6 @@ for (const mutation of chosen) {
 }
 
 // A test that fails without a mistake has caught nothing.
-build();
 const names = catchers.map(({ fullName }) => fullName.replace(/[^\w ]/g, '.')).join('|');
 const broken = catchers.length > 0 ? jest('-t', names, ...new Set(catchers.map(({ file }) => file))) : [];
 for (const { file, fullName } of broken) console.log(`FAILS ANYWAY  ${file}: ${fullName}`);
