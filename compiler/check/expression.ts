@@ -26,7 +26,7 @@ export interface Hooks {
   /** Whether any number can become text, which it can where no SQL has to agree. */
   readonly printsReals?: boolean;
   /** Nobody declared a table's columns, so one of text can be read as what it meets, as a value of type `any` is. */
-  readonly overTables?: boolean;
+  readonly overTables?: 'rows' | 'groups';
   /** For a time that is written without an offset. */
   readonly zone?: Zone;
 }
@@ -102,7 +102,7 @@ export class ExpressionChecker {
   }
 
   private isLoose({ type, kind }: Expr): boolean {
-    return type === 'any' || (type === 'text' && kind === 'variable' && this.hooks.overTables === true);
+    return type === 'any' || (type === 'text' && kind === 'variable' && this.hooks.overTables !== undefined);
   }
 
   /** For text that stands where a number should. */
@@ -144,7 +144,7 @@ export class ExpressionChecker {
     const meetsNumber = present.some(({ type }) => type !== 'text' && type !== 'any');
     const typed = present.filter((expr) => (meetsNumber ? !this.isLoose(expr) : expr.type !== 'any'));
     // Columns of different kinds compare as fields without a type do, so "012" is not 12.
-    if (this.hooks.overTables && meetsNumber && typed.length < present.length)
+    if (this.hooks.overTables === 'rows' && meetsNumber && typed.length < present.length)
       if (present.every(({ kind }) => kind === 'variable'))
         return all.map((expr) => (isLiteral(expr, null) ? convert(expr, 'any') : asAny(expr)));
     if (typed.length === 0 && all.some(({ type }) => type === 'any')) return all.map((expr) => convert(expr, 'any'));

@@ -111,7 +111,7 @@ export class Groups {
     };
     return new ExpressionChecker((path, span) => this.ungrouped(path, span, aliases), 0, {
       intercept,
-      ...this.events.hooks,
+      ...this.events.hooks('groups'),
       onNumber: (expr) => {
         const origins: Expr[] = originsOf(expr);
         for (const { read, value } of this.parts) if (origins.includes(read)) this.events.mayDrift(value);

@@ -64,15 +64,15 @@ export class EventScope {
   ) {}
 
   /** What every expression of the query is checked with. */
-  get hooks(): Hooks {
+  hooks(over: Hooks['overTables']): Hooks {
     const { printsReals, zone } = this.options;
-    return { inSelect: true, printsReals, zone, overTables: this.source.tables !== undefined };
+    return { inSelect: true, printsReals, zone, overTables: this.source.tables && over };
   }
 
   checker(intercept?: Hooks['intercept'], inWhere = false): ExpressionChecker {
     return new ExpressionChecker((path, span, nesting) => this.reference(path, span, nesting), 0, {
       intercept: (node) => intercept?.(node) ?? this.timeTest(node),
-      ...this.hooks,
+      ...this.hooks('rows'),
       onNumber: (expr) => this.readAsNumber(expr, inWhere),
     });
   }

@@ -10,8 +10,9 @@ import type { Plan } from '../../compiler/plan/plan.ts';
 import { evaluate } from '../engine/evaluate.ts';
 import { JsonText } from '../stream/groups/results.ts';
 import { plainValue } from '../stream/groups/values.ts';
-import { type Binding, js, type Row } from './bindings.ts';
-import { mixCode, SEED } from './memory/code-rows.ts';
+import { type Binding, codeOf, js, type Row, soughtCodeOf } from './bindings.ts';
+import { ROWS_AHEAD } from './memory/batch-texts.ts';
+import { type CodeRows, mixCode, SEED } from './memory/code-rows.ts';
 import type { TextTest } from './memory/text-list.ts';
 import type { Run } from './run.ts';
 
@@ -37,6 +38,23 @@ export interface Pipeline {
 /** A loop that `yields` pauses whenever its sink has a page of rows. */
 export type Compiled = (from: number, to: number) => Iterable<void> | undefined;
 
+/** How the codes of `withCodes` are used. */
+export interface Lookup {
+  /** Whether they are kept, or only sought. */
+  readonly adds: boolean;
+  /** Prints the reads that the search for some codes will start with, and says when they are worth making. */
+  readonly touch?: { readonly when?: string; places?(codes: string[]): string[] } | false;
+}
+
+/** Prints a loop over a run of rows, and returns the statement that runs it. */
+type OverRun = (body: () => void, yields?: boolean) => string;
+
+/** New rows go at the end of their table, so only the dictionary is read at random. */
+export const appending = (values: readonly Binding[], isLarge: boolean): Lookup => ({
+  adds: true,
+  touch: isLarge && values.some(({ listed }) => listed?.list === 'texts') && {},
+});
+
 const ROWS_PER_GUARD = 4096;
 
 const templateOf = (expr: Expr): string | undefined => (expr.kind === 'apply' ? expr.operator.js : undefined);
@@ -58,6 +76,9 @@ export class Loop {
   private readonly bindings: Record<string, unknown>;
   private readonly resolved = new Map<Row, Map<Expr, Expr>>();
   private readonly soles = new Map<Expr, Sole>();
+  /** Of the function being printed: its counters, and what it does once it has been through its rows. */
+  private locals: string[] = [];
+  private epilogue: string[] = [];
   private names = 0;
 
   constructor(
@@ -117,6 +138,13 @@ export class Loop {
     this.code.line(`if ((++grown & ${ROWS_PER_GUARD - 1}) === 0) guard();`);
   }
 
+  append(rows: CodeRows, codes: readonly string[]): void {
+    const name = this.bind(rows, 'stored');
+    const at = this.code.constant('at', `${name}.add()`);
+    codes.forEach((code, offset) => this.code.line(`${name}.codes[${at} + ${offset}] = ${code};`));
+    this.guardMemory();
+  }
+
   /** No more rows are needed, from this loop or any other. */
   stop(): string {
     return '{ run.isStopped = true; break rows; }';
@@ -162,58 +190,83 @@ export class Loop {
     return this.soles.get(expr);
   }
 
-  compile({ source, stages }: Pipeline): Compiled {
-    const { profile } = this.run;
-    const printFrom = (index: number, row: Row): void => stages[index].print(this, row, next(index + 1));
-    const next = (index: number): ((row: Row) => void) => {
-      if (!profile) return (row) => printFrom(index, row);
-      return (row) =>
-        this.handOver(index === 0 ? source.plan : stages[index - 1].plan, stages[index].plan, () =>
-          printFrom(index, row),
-        );
+  /**
+   * Prints `rest` for the codes of some values. Where it will look them up in a table that is too large for the cache,
+   * the codes of a run of rows are worked out first and their places read, so that the misses overlap.
+   */
+  withCodes(values: readonly Binding[], { adds, touch }: Lookup, rest: (codes: string[]) => void): void {
+    const codes = values.map(adds ? codeOf : soughtCodeOf);
+    if (!touch) return rest(this.constants(codes, 'key'));
+    const known = this.bind(new Float64Array(ROWS_AHEAD * codes.length), 'known');
+    const places = codes.map((_, offset) => `${known}[index * ${codes.length} + ${offset}]`);
+    const read = (): string[] => places.map((place) => this.code.constant('key', place));
+    const printTouches = (): void => {
+      this.code.line(`touched += ${touch.places?.(read()).join(' + ')};`);
+      this.locals.push('touched');
+      // Reads whose values went nowhere would be left out.
+      this.epilogue.push(`${this.bind(new Float64Array(1), 'unused')}[0] = touched;`);
     };
-    const first = this.printFunction(() => source.print(this, next(0)));
+    this.handOver(ROWS_AHEAD, (run) => [
+      ...values.flatMap(({ listed }) => {
+        if (listed?.list !== 'texts') return [];
+        const want = run(() => this.code.line(`texts.want(${this.values([listed.position])[0]});`));
+        return `${want} texts.lookUpWanted(${adds});`;
+      }),
+      run(() => this.values(codes).forEach((code, offset) => this.code.line(`${places[offset]} = ${code};`))),
+      ...(touch.places ? [`if (${touch.when ?? true}) ${run(printTouches)}`] : []),
+      run(() => rest(read()), this.yields),
+    ]);
+  }
+
+  compile({ source, stages }: Pipeline): Compiled {
+    const plans = [source, ...stages].map(({ plan }) => plan);
+    const next = (index: number) => (row: Row) =>
+      this.measuring(plans[index], plans[index + 1], () => stages[index].print(this, row, next(index + 1)));
+    const first = this.printFunction(() => source.print(this, next(0)), this.yields);
     return evaluate(`let grown = 0;\n${this.declarations.join('\n')}\nreturn ${first};`, this.bindings);
   }
 
-  /** What is to be done once the function being printed has been through its rows. */
-  private epilogue: string[] = [];
-
-  private printFunction(body: () => void): string {
-    const outer = [this.code, this.epilogue] as const;
-    const [code, epilogue] = ([this.code, this.epilogue] = [functionOver(), []]);
-    const name = this.name('loop');
-    code.block('rows: for (let index = from; index < to; index++)', body);
-    for (const line of epilogue) code.line(line);
-    this.declarations.push(
-      `function${this.yields ? '*' : ''} ${name}(from, to) {\n${this.prologue.join('\n')}\n${code.body}}`,
-    );
-    [this.code, this.epilogue] = outer;
-    return name;
+  /** Reading the clock for every row would cost more than the work, so operators that are measured take turns. */
+  private measuring(giver: Plan, taker: Plan, printTaker: () => void): void {
+    const { profile } = this.run;
+    if (!profile) return printTaker();
+    const [own, other] = [giver, taker].map((plan) => this.bind(profile.of(plan), 'measure'));
+    this.handOver(profile.rowsPerRun, (run, count) => [
+      `${own}.rows += ${count};`,
+      `run.profile.turnTo(${other});`,
+      run(printTaker, this.yields),
+      `run.profile.turnTo(${own});`,
+    ]);
   }
 
-  /**
-   * Reading the clock for every row would cost more than the work. So to be measured, each operator is a loop of its
-   * own, which hands the next one its cursors for a run of rows.
-   */
-  private handOver(giver: Plan, taker: Plan, printTaker: () => void): void {
-    const profile = this.run.profile as NonNullable<Run['profile']>;
+  /** Ends the loop that is being printed. It notes its cursors for a run of rows, and then `steps` deal with them. */
+  private handOver(rows: number, steps: (run: OverRun, count: string) => string[]): void {
     const cursors = [...this.cursors];
-    const { rowsPerRun } = profile;
-    const waiting = this.bind(new Int32Array(rowsPerRun * cursors.length), 'waiting');
-    const [own, other] = [giver, taker].map((plan) => this.bind(profile.of(plan), 'measure'));
-    const count = this.name('count');
-    this.declarations.push(`let ${count} = 0;`);
-    const take = this.printFunction(() => {
-      cursors.forEach((name, place) =>
-        this.code.line(`const ${name} = ${waiting}[index * ${cursors.length} + ${place}];`),
-      );
-      printTaker();
-    });
-    const call = `${this.yields ? 'yield* ' : ''}${take}(0, ${count})`;
-    const flush = `${own}.rows += ${count}; run.profile.turnTo(${other}); ${call}; run.profile.turnTo(${own}); ${count} = 0;`;
-    cursors.forEach((name, place) => this.code.line(`${waiting}[${count} * ${cursors.length} + ${place}] = ${name};`));
-    this.code.line(`if (++${count} === ${rowsPerRun}) { ${flush} if (run.isStopped) break rows; }`);
+    const [waiting, count] = [this.bind(new Int32Array(rows * cursors.length), 'waiting'), this.name('count')];
+    const placeOf = (row: string, offset: number): string => `${waiting}[${row} * ${cursors.length} + ${offset}]`;
+    const run: OverRun = (body, yields = false) => {
+      const name = this.printFunction(() => {
+        cursors.forEach((cursor, offset) => this.code.line(`const ${cursor} = ${placeOf('index', offset)};`));
+        body();
+      }, yields);
+      return `${yields ? 'yield* ' : ''}${name}(0, ${count});`;
+    };
+    const flush = `${steps(run, count).join(' ')} ${count} = 0;`;
+    cursors.forEach((cursor, offset) => this.code.line(`${placeOf(count, offset)} = ${cursor};`));
+    this.code.line(`if (++${count} === ${rows}) { ${flush} if (run.isStopped) break rows; }`);
+    this.locals.push(count);
     this.epilogue.push(flush);
+  }
+
+  private printFunction(body: () => void, yields: boolean): string {
+    const outer = [this.code, this.locals, this.epilogue] as const;
+    [this.code, this.locals, this.epilogue] = [functionOver(), [], []];
+    const name = this.name('loop');
+    this.code.block('rows: for (let index = from; index < to; index++)', body);
+    const start = [...this.prologue, ...this.locals.map((local) => `let ${local} = 0;`)];
+    const lines = [...start, this.code.body, ...this.epilogue];
+    this.declarations.push(`function${yields ? '*' : ''} ${name}(from, to) {\n${lines.join('\n')}\n}`);
+    [this.code, this.locals, this.epilogue] = outer;
+    return name;
   }
 }

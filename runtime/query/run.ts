@@ -14,6 +14,8 @@ export interface RunOptions {
   readonly progress?: Progress;
   /** Set where the run is analysed. */
   readonly profile?: Profile;
+  /** A table of up to so many rows is taken to stay in the processor's cache. */
+  readonly cachedRows?: number;
 }
 
 const ROWS_PER_RANGE = 4096;
@@ -31,6 +33,7 @@ export class Run {
   readonly guard: Guard;
   readonly progress: Progress | undefined;
   readonly profile: Profile | undefined;
+  readonly cachedRows: number;
   readonly tally: Pick<Tally, 'drift' | 'held'> & { untimed: number };
   /** A LIMIT has all of its rows. */
   isStopped = false;
@@ -40,9 +43,9 @@ export class Run {
   constructor(
     readonly checked: TableQuery,
     readonly estimator: Estimator,
-    { guard = () => {}, progress, profile }: RunOptions,
+    { guard = () => {}, progress, profile, cachedRows = 2 ** 16 }: RunOptions,
   ) {
-    [this.guard, this.progress, this.profile] = [guard, progress, profile];
+    [this.guard, this.progress, this.profile, this.cachedRows] = [guard, progress, profile, cachedRows];
     const { drifting, inputs } = checked.query;
     const drift = drifting.map(() => ({ converted: 0, rejected: 0, firstRejected: null }));
     this.tally = { drift, held: inputs.map(() => 0), untimed: 0 };

@@ -1,12 +1,13 @@
 // Reads the samples from which the planner has its statistics.
 import { variablesOf } from '../../compiler/ir/expr.ts';
 import { type ColumnStatistics, type Sampled, statisticsOf } from '../../compiler/plan/statistics.ts';
-import type { Relation, TableQuery, UsedColumn } from '../../compiler/tables.ts';
+import type { Predicate, Relation, TableQuery, UsedColumn } from '../../compiler/tables.ts';
 import { TEXT_UNIT, WIDE } from '../../compiler/emit-js/contract.ts';
 import { BatchTexts } from './memory/batch-texts.ts';
 import { Dictionary } from './memory/dictionary.ts';
 import { tableOf } from './operators/scan.ts';
 
+const BOTH_TABLES = 0b11;
 const MOST_ROWS = 8192;
 
 async function sampleOf(relation: Relation, used: readonly UsedColumn[]): Promise<ColumnStatistics[]> {
@@ -32,13 +33,15 @@ async function sampleOf(relation: Relation, used: readonly UsedColumn[]): Promis
   return runs.map((own) => statisticsOf(own, table.rows));
 }
 
-/** Only joins give the planner a choice, so any other query is sampled only where its estimates are shown. */
+/** Unless estimates are shown, only what the plan depends on is sampled: for one join, just the size of each side. */
 export async function gatherStatistics(
   checked: TableQuery,
   areShown: boolean,
 ): Promise<Map<UsedColumn, ColumnStatistics>> {
   const { relations, joins, where, written, query, columns } = checked;
-  const conditions = areShown || joins.length > 0 ? [...joins.flatMap(({ on }) => on), ...where] : [];
+  const matters = ({ reads }: Predicate): boolean =>
+    areShown || joins.length > 1 || (joins.length === 1 && reads !== BOTH_TABLES);
+  const conditions = [...joins.flatMap(({ on }) => on), ...where].filter(matters);
   const grouped = areShown ? [...written.keys, ...(query.distinct ? written.items : [])] : [];
   const wanted = new Set([
     ...conditions.flatMap(({ expr }) => [...variablesOf(expr)].map((name) => columns.get(name))),

@@ -6,14 +6,24 @@ import type { Batch, PackedTexts } from '../table.ts';
 import type { Dictionary } from './dictionary.ts';
 import { TextList } from './text-list.ts';
 
+/** So many texts can be wanted at a time. */
+export const ROWS_AHEAD = 256;
+
+const wanted = new Int32Array(ROWS_AHEAD);
+const hashes = new Int32Array(ROWS_AHEAD + 1);
+
+/** It was not in the dictionary when it was sought, and so is in no table that had been built by then. */
+const ABSENT = -1;
+
 const NO_VIEW = new DataView(new ArrayBuffer(0));
 
 /** One list of a scan's texts, with the strings and ids that have been asked of it. */
 export class BatchTexts extends TextList {
   private readonly packed: PackedTexts | null;
   private readonly strings: (string | undefined)[];
+  private wantedCount = 0;
   private view: DataView = NO_VIEW;
-  /** Each is one more than an id, or 0. */
+  /** Each is one more than an id, 0 where it has not been sought, or ABSENT. */
   private ids = new Int32Array(0);
 
   constructor(
@@ -48,12 +58,35 @@ export class BatchTexts extends TextList {
     if (position !== position) return NaN;
     const { ids, packed, dictionary } = this;
     const at = position | 0;
-    if (ids[at] !== 0) return ids[at] - 1;
+    if (ids[at] > 0) return ids[at] - 1;
+    if (ids[at] === ABSENT && !adds) return -1;
     const id = packed
       ? dictionary.idOfBytes(this.view, packed.spans[2 * at], packed.spans[2 * at + 1], adds)
       : dictionary.idOf(this.strings[at] as string, adds) | 0;
-    ids[at] = id + 1;
+    ids[at] = id < 0 ? ABSENT : id + 1;
     return id;
+  }
+
+  /** Notes a text whose id will soon be asked for. */
+  want(position: number): void {
+    if (position === position && this.ids[position | 0] === 0 && this.packed) wanted[this.wantedCount++] = position;
+  }
+
+  /** In three passes, so that the misses of the cache overlap. */
+  lookUpWanted(adds: boolean): void {
+    const { ids, view, dictionary, wantedCount: count } = this;
+    if (count === 0) return;
+    const { spans } = this.packed as PackedTexts;
+    let touched = 0;
+    for (let at = 0; at < count; at++)
+      hashes[at] = dictionary.hashOf(view, spans[2 * wanted[at]], spans[2 * wanted[at] + 1]);
+    for (let at = 0; at < count; at++) touched ^= dictionary.touch(hashes[at]);
+    hashes[count] = touched;
+    for (let at = 0; at < count; at++) {
+      const id = dictionary.idOfBytes(view, spans[2 * wanted[at]], spans[2 * wanted[at] + 1], adds, hashes[at]);
+      ids[wanted[at]] = id < 0 ? ABSENT : id + 1;
+    }
+    this.wantedCount = 0;
   }
 
   /** Of a cell of type `any` that holds no plain number. */

@@ -13,11 +13,14 @@ const HEADER = 2;
 /** No UTF-8 has this byte. An entry that starts with it spells a number. */
 const NUMBER_MARK = 0xff;
 
-const RECENT = 2 ** 15;
+const RECENT = 2 ** 13;
 const LONGEST_RECENT = 128;
 
 /** So many bytes, each one more than it is so that 0 can be the end, make one exact double. */
 const BYTES_PER_DIGIT = 6;
+
+/** The last none to three bytes. */
+const lastWord = (view: DataView, at: number, to: number): number => view.getInt32(at, true) & ~(-1 << (8 * (to - at)));
 
 const encoder = new TextEncoder();
 
@@ -43,20 +46,30 @@ export class Dictionary extends TextList {
   /** Differs between runs, so that no input can be made to collide. */
   private readonly seed = (Math.random() * 2 ** 32) | 0;
 
-  /** Reads up to four bytes past the text. Unless it `adds`, an unknown text is -1. */
-  idOfBytes(view: DataView, from: number, to: number, adds: boolean): number {
+  /** Reads up to four bytes past the text. */
+  hashOf(view: DataView, from: number, to: number): number {
     let hash = this.seed ^ (to - from);
     let at = from;
     for (; at + 4 <= to; at += 4) {
       hash = Math.imul(hash ^ view.getInt32(at, true), 0x9e3779b1);
       hash ^= hash >>> 15;
     }
-    const whole = at;
-    const rest = view.getInt32(at, true) & ((1 << (8 * (to - at))) - 1);
-    hash = Math.imul(hash ^ rest, 0x85ebca6b);
+    hash = Math.imul(hash ^ lastWord(view, at, to), 0x85ebca6b);
     hash = Math.imul(hash ^ (hash >>> 16), 0x9e3779b1);
-    hash ^= hash >>> 15;
+    return hash ^ (hash >>> 15);
+  }
 
+  /** Brings what the search for a hash will read into the cache. */
+  touch(hash: number): number {
+    const { slots } = this;
+    return this.entries[slots[(hash & (slots.length - 2)) + 1] + HEADER];
+  }
+
+  /** Unless it `adds`, an unknown text is -1. */
+  idOfBytes(view: DataView, from: number, to: number, adds: boolean, hash = this.hashOf(view, from, to)): number {
+    const whole = to - ((to - from) & 3);
+    const rest = lastWord(view, whole, to);
+    let at: number;
     const { slots, entries } = this;
     const mask = slots.length - 2;
     let slot = hash & mask;

@@ -10,7 +10,8 @@ const MB = 2 ** 20;
 /** The heap's limit includes this much for young objects, which nothing that lasts can use. */
 const YOUNG_BYTES = 48 * MB;
 
-const MS_BETWEEN_CHECKS = 2;
+/** The heap may be small and fill in no time, but asking for the size of the process is slow. */
+const MS_BETWEEN = { heap: 2, process: 25 };
 
 function collectGarbage(): void {
   setFlagsFromString('--expose-gc');
@@ -32,10 +33,14 @@ export function memoryGuard(option: string, given?: string | number): Guard {
   const { heap_size_limit: heapLimit, used_heap_size: heapStart } = getHeapStatistics();
   const heapRoom = (heapLimit - YOUNG_BYTES - heapStart) / 3;
   let collectAt = heapRoom;
-  let due = 0;
+  const due = { heap: 0, process: 0 };
   return () => {
-    if (performance.now() < due) return;
-    if (process.memoryUsage.rss() - start > most) throw new OutOfMemory(`the ${megabytes(most)} of ${option}`);
+    const now = performance.now();
+    if (now < due.heap) return;
+    if (now >= due.process) {
+      if (process.memoryUsage.rss() - start > most) throw new OutOfMemory(`the ${megabytes(most)} of ${option}`);
+      due.process = now + MS_BETWEEN.process;
+    }
     if (getHeapStatistics().used_heap_size - heapStart > collectAt) {
       collectGarbage();
       const live = getHeapStatistics().used_heap_size - heapStart;
@@ -43,6 +48,6 @@ export function memoryGuard(option: string, given?: string | number): Guard {
         throw new OutOfMemory(`Node's heap of ${megabytes(heapLimit - YOUNG_BYTES)} allows (--max-old-space-size)`);
       collectAt = Math.max(heapRoom, live + heapRoom / 2);
     }
-    due = performance.now() + MS_BETWEEN_CHECKS;
+    due.heap = performance.now() + MS_BETWEEN.heap;
   };
 }

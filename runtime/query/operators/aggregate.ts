@@ -6,7 +6,7 @@ import { cellMergersJs, groupLayout, groupRow, storeJs } from '../../../compiler
 import { type Expr, literal } from '../../../compiler/ir/expr.ts';
 import type { Step } from '../../../compiler/plan/plan.ts';
 import { Groups } from '../../stream/groups/groups.ts';
-import { type Binding, codeOf, type Row, storedBinding } from '../bindings.ts';
+import { type Binding, js, type Row, storedBinding } from '../bindings.ts';
 import type { Loop, Pipeline, Source, Stage } from '../loop.ts';
 import { checkLength } from '../memory/limit.ts';
 import { sortedRows } from '../memory/sort.ts';
@@ -33,12 +33,18 @@ export async function hashAggregate(plan: Step, run: Run, input: readonly Pipeli
   const groups = new Groups(query, layout);
   const keys = new Keys(query.keys.length);
   const seen = layout.stores.map(({ kind }) => kind === 'DistinctValues' && new Keys(query.keys.length > 0 ? 2 : 1));
-  const { integers, texts } = rowLayout(layout.table).widths;
+  const inputRows = run.estimator.rows(plan.input);
+  const { numbers, integers, texts } = rowLayout(layout.table).widths;
   const onHeap = Math.max(integers, texts, Math.sign(layout.stores.length));
   const newGroup = (): void => {
     checkLength(keys.count * onHeap, LONGEST_ARRAY / 2);
     groups.create();
   };
+  const summaryOf = (row: string): string[] => [
+    `rows.numbers[Math.imul(${row}, ${numbers}) + 1]`,
+    `rows.numbers[Math.imul(${row}, ${numbers}) + ${numbers - 1}]`,
+    ...(integers > 0 ? [`+(rows.integers[Math.imul(${row}, ${integers})] === 0)`] : []),
+  ];
   const shared = { ...groups.bindings, newGroup, checkLength };
   // Without GROUP BY there is one row, even of no input.
   if (query.keys.length === 0) {
@@ -50,32 +56,35 @@ export async function hashAggregate(plan: Step, run: Run, input: readonly Pipeli
   const sink: Stage = {
     plan,
     print(loop, given) {
-      const { code } = loop;
       const row = new Map([[TIME, { value: literal(null, 'whole') }], ...given]);
       const over = (expr: Expr): Expr => loop.over(row, expr);
+      const addFrom = (index: number): void => {
+        const [store, pairs] = [layout.stores.at(index), seen[index]];
+        if (!store) return loop.guardMemory();
+        if (!pairs) {
+          addToStore(loop.code, store, index, over);
+          if (store.kind === 'RankedValues')
+            loop.code.line(`checkLength(${storeJs(index)}?.count ?? 0, ${LONGEST_ARRAY});`);
+          return addFrom(index + 1);
+        }
+        const group = js('row', 'whole');
+        const pair = [loop.binding(row, store.value), { value: group, code: group }].slice(0, pairs.width);
+        loop.withCodes(pair, pairs.lookup(loop, inputRows), (codes) => {
+          const onNew = `(${storeJs(index)} ??= { count: 0 }).count++;`;
+          loop.code.block(`if (${codes[0]} === ${codes[0]})`, () => pairs.print(loop, codes, onNew));
+          addFrom(index + 1);
+        });
+      };
       loop.bindAll(shared);
       loop.declarations.push(...cellMergersJs(layout));
       countDrift(loop, row, false);
       noteKinds(loop, row);
       keyBindings = query.keys.map(({ expr }) => loop.binding(row, expr));
-      const codes = loop.constants(keyBindings.map(codeOf), 'key');
-      const number = codes.length > 0 ? keys.print(loop, codes, 'newGroup();') : '0';
-      code.line(`const row = ${number};`);
-      updateSlots(code, layout, over);
-      layout.stores.forEach((store, index) => {
-        const pairs = seen[index];
-        if (!pairs) {
-          addToStore(code, store, index, over);
-          if (store.kind === 'RankedValues') code.line(`checkLength(${storeJs(index)}?.count ?? 0, ${LONGEST_ARRAY});`);
-          return;
-        }
-        const [value] = loop.constants([codeOf(loop.binding(row, store.value))], 'value');
-        const onNew = `(${storeJs(index)} ??= { count: 0 }).count++;`;
-        code.block(`if (${value} === ${value})`, () =>
-          pairs.print(loop, codes.length > 0 ? ['row', value] : [value], onNew),
-        );
+      loop.withCodes(keyBindings, keys.lookup(loop, inputRows, summaryOf), (codes) => {
+        loop.cursor(codes.length > 0 ? keys.print(loop, codes, 'newGroup();') : '0', 'row');
+        updateSlots(loop.code, layout, over);
+        addFrom(0);
       });
-      if (codes.length > 0 || layout.stores.length > 0) loop.guardMemory();
     },
   };
   const what =
@@ -95,8 +104,11 @@ export async function hashAggregate(plan: Step, run: Run, input: readonly Pipeli
       const { value, code, listed } = storedBinding(keyBindings[offset], `${codes}[row * ${keys.width} + ${offset}]`);
       row.set(name, { value, code, listed });
     });
-    if (query.having) loop.require(row, [{ expr: query.having }]);
-    next(row);
+    const places = (): string[] => [`${codes}[row * ${keys.width}]`, ...summaryOf('row')];
+    loop.withCodes([], { adds: false, touch: keys.count > run.cachedRows && { places } }, () => {
+      if (query.having) loop.require(row, [{ expr: query.having }]);
+      next(row);
+    });
   };
   return { plan, ranges: () => rangesTo(keys.count), print };
 }

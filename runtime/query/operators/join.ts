@@ -1,152 +1,144 @@
 // A hash join: one side is held in chains of rows by their keys, and the other streams past it.
-import { conditionsOf, type Join } from '../../../compiler/plan/plan.ts';
-import { type Binding, codeOf, type Row, soughtCodeOf, storedBinding } from '../bindings.ts';
-import type { Loop, Pipeline, Source, Stage } from '../loop.ts';
-import { CodeRows, hashOf } from '../memory/code-rows.ts';
+import { conditionsOf, inputsOf, type Join, type Plan } from '../../../compiler/plan/plan.ts';
+import type { Operand, Predicate } from '../../../compiler/tables.ts';
+import { type Binding, type Row, storedBinding } from '../bindings.ts';
+import { appending, type Loop, type Pipeline, type Source, type Stage } from '../loop.ts';
+import { type Chains, chainsOf } from '../memory/chains.ts';
+import { CodeRows } from '../memory/code-rows.ts';
 import { rangesTo, type Run, through } from '../run.ts';
 
-/** Whole numbers index the chains directly while that takes no more than so many entries a row. */
-const SPARSEST = 8;
-
-/** Rows are numbered from 1. Row 0 is all NULL, and ends every chain. */
-interface Chains {
-  readonly heads: Int32Array;
-  /** Null where no chain has a second row. */
-  readonly next: Int32Array | null;
-  /** The least key, where the heads are by key. Otherwise they are by hash. */
-  readonly least: number | undefined;
-}
-
-/** The range of a key that has only whole numbers. */
-function wholeRange({ codes, width, count }: CodeRows): [number, number] {
-  let [least, greatest] = [Infinity, -Infinity];
-  for (let at = width; at < count * width; at += width) {
-    const code = codes[at];
-    if (code < least) least = code;
-    if (code > greatest) greatest = code;
-    if (Math.floor(code) < code) return [-Infinity, Infinity];
-  }
-  return least <= greatest ? [least, greatest] : [0, 0];
-}
-
-function chainsOf(rows: CodeRows, keys: number): Chains {
-  const { codes, width, count } = rows;
-  const [least, greatest] = keys === 1 ? wholeRange(rows) : [-Infinity, Infinity];
-  const isDirect = greatest - least < SPARSEST * count + 1024 && Number.isSafeInteger(least);
-  const heads = new Int32Array(isDirect ? greatest - least + 1 : 2 ** (33 - Math.clz32(count)));
-  const next = new Int32Array(count);
-  const shift = Math.clz32(heads.length) + 1;
-  let isUnique = true;
-  // From the back, so that a chain has its rows in their order.
-  for (let row = count - 1; row > 0; row--) {
-    const first = codes[row * width];
-    if (keys > 0 && first !== first) continue;
-    const head = isDirect ? (first - least) | 0 : hashOf(codes, row * width, keys) >>> shift;
-    if (heads[head] !== 0) {
-      next[row] = heads[head];
-      isUnique = false;
-    }
-    heads[head] = row;
-  }
-  return { heads, next: isUnique ? null : next, least: isDirect ? least : undefined };
-}
-
-function firstMatch(loop: Loop, { heads, least }: Chains, keys: readonly string[]): string {
-  const name = loop.bind(heads, 'heads');
-  if (least === undefined) return `${name}[${loop.hash(keys)} >>> ${Math.clz32(heads.length) + 1}]`;
-  const head = loop.code.constant('head', `${keys[0]} - ${least}`);
-  // Taking the least away may round a fraction off.
-  return `(${head} >= 0 && ${head} < ${heads.length} && Math.floor(${keys[0]}) === ${keys[0]} ? ${name}[${head} | 0] : 0)`;
-}
-
-export async function hashJoin(
-  plan: Join,
-  run: Run,
-  open: (side: Join['left']) => Promise<Pipeline[]>,
-): Promise<Pipeline[]> {
-  const { keys, others } = plan.isNestedLoop ? { keys: [], others: plan.on } : conditionsOf(plan);
-  const [built, streamed] = plan.build === 'left' ? [0, 1] : [1, 0];
-  const sides = [plan.left, plan.right];
-  const keepsBuilt = plan.isLeft && plan.build === 'left';
-  const keepsStreamed = plan.isLeft && !keepsBuilt;
-  const rows = new CodeRows(keys.length + plan.held.length, run.estimator.rows(sides[built]));
-  const { width } = rows;
-  rows.codes.fill(NaN, rows.add(), width);
-
-  let held: Binding[] = [];
-  const build: Stage = {
-    plan,
-    print(loop, row) {
-      const { code } = loop;
-      held = plan.held.map((name) => row.get(name) as Binding);
-      const keyCodes = loop.constants(
-        keys.map((key) => codeOf(loop.binding(row, key[built].expr))),
-        'key',
-      );
-      if (!keepsBuilt) for (const key of keyCodes) code.line(`if (${key} !== ${key}) continue;`);
-      const codes = [...keyCodes, ...loop.values(held.map(codeOf))];
-      const name = loop.bind(rows, 'built');
-      const at = code.constant('at', `${name}.add()`);
-      codes.forEach((value, offset) => code.line(`${name}.codes[${at} + ${offset}] = ${value};`));
-      loop.guardMemory();
-    },
-  };
+export async function hashJoin(plan: Join, run: Run, open: (side: Plan) => Promise<Pipeline[]>): Promise<Pipeline[]> {
+  const [streamed, built] = inputsOf(plan);
+  const join = new HashJoin(plan, run.estimator.rows(built));
   const what = `the rows that are hashed to join on ${plan.on.map(({ text }) => text).join(' AND ')}`;
-  const chains = await run.fill(await open(sides[built]), build, what, () => chainsOf(rows, keys.length));
-  const matched = new Uint8Array(keepsBuilt ? rows.count : 0);
+  await run.fill(await open(built), join.build, what, () => join.finishBuild());
+  const probes = through(await open(streamed), join.probe);
+  return join.keepsBuilt ? [...probes, { source: join.unmatched, stages: [] }] : probes;
+}
 
-  const builtRow = (loop: Loop, number: string): { row: Row; keyAt: (index: number) => string } => {
-    const [codes, at] = [loop.bind(rows.codes, 'codes'), loop.cursor(`Math.imul(${number}, ${width})`)];
-    const keyAt = (offset: number): string => `${codes}[${at} + ${offset} | 0]`;
+class HashJoin {
+  /** Whether the side that a LEFT JOIN keeps is the hashed one. Its unmatched rows then come last. */
+  readonly keepsBuilt: boolean;
+  private readonly keys: readonly { readonly built: Operand; readonly streamed: Operand }[];
+  private readonly others: readonly Predicate[];
+  /** Each is its keys, and then the values that are held. */
+  private readonly rows: CodeRows;
+  private chains!: Chains;
+  private matched!: Uint8Array;
+  private held: Binding[] = [];
+  /** The side that streams, where it has no row. */
+  private absent: Row = new Map();
+
+  constructor(
+    private readonly plan: Join,
+    private readonly expectedRows: number,
+  ) {
+    const { keys, others } = plan.isNestedLoop ? { keys: [], others: plan.on } : conditionsOf(plan);
+    this.keys = keys.map(([left, right]) =>
+      plan.build === 'left' ? { built: left, streamed: right } : { built: right, streamed: left },
+    );
+    this.others = others;
+    this.keepsBuilt = plan.isLeft && plan.build === 'left';
+    this.rows = new CodeRows(keys.length + plan.held.length, expectedRows);
+    this.rows.codes.fill(NaN, this.rows.add(), this.rows.width);
+  }
+
+  get build(): Stage {
+    return { plan: this.plan, print: (loop, row) => this.printBuild(loop, row) };
+  }
+
+  get probe(): Stage {
+    return { plan: this.plan, print: (loop, row, next) => this.printProbe(loop, row, next) };
+  }
+
+  get unmatched(): Source {
     return {
-      row: new Map(plan.held.map((name, index) => [name, storedBinding(held[index], keyAt(keys.length + index))])),
-      keyAt,
+      plan: this.plan,
+      ranges: () => rangesTo(this.rows.count, 1),
+      print: (loop, next) => {
+        loop.code.line(`if (${loop.bind(this.matched, 'matched')}[index] === 1) continue;`);
+        next(new Map([...this.absent, ...this.builtRow(loop, 'index').row]));
+      },
     };
-  };
+  }
 
-  let absent: Row = new Map();
-  const probe: Stage = {
-    plan,
-    print(loop, row, next) {
-      const { code } = loop;
-      absent = new Map([...row].map(([name, binding]) => [name, storedBinding(binding, 'NaN')]));
-      const sought = loop.constants(
-        keys.map((key) => soughtCodeOf(loop.binding(row, key[streamed].expr))),
-        'key',
-      );
-      const [match, isFound, isDone] = ['match', 'isFound', 'isDone'].map((stem) => loop.name(stem));
-      const first = `${match} = ${firstMatch(loop, chains, sought)}`;
-      const step = `${match} = ${chains.next ? `${loop.bind(chains.next, 'next')}[${match}]` : 0}`;
-      const head = keepsStreamed
-        ? `for (let ${first}, ${isFound} = false, ${isDone} = false; !${isDone}; ${isDone} = ${match} === 0, ${step})`
-        : `for (let ${first}; ${match} !== 0; ${step})`;
-      code.block(head, () => {
-        const found = builtRow(loop, match);
-        const pair = new Map([...row, ...found.row]);
-        const test = (): void => {
-          if (chains.least === undefined)
-            sought.forEach((key, index) => code.line(`if (${found.keyAt(index)} !== ${key}) continue;`));
-          loop.require(pair, others);
-        };
-        if (keepsStreamed) {
-          code.block(`if (${match} !== 0)`, () => {
-            test();
-            code.line(`${isFound} = true;`);
-          });
-          code.line(`else if (${isFound}) break;`);
-        } else test();
-        if (keepsBuilt) code.line(`${loop.bind(matched, 'matched')}[${match}] = 1;`);
-        next(pair);
-      });
-    },
-  };
-  const unmatched: Source = {
-    plan,
-    ranges: () => rangesTo(rows.count, 1),
-    print(loop, next) {
-      loop.code.line(`if (${loop.bind(matched, 'matched')}[index] === 1) continue;`);
-      next(new Map([...absent, ...builtRow(loop, 'index').row]));
-    },
-  };
-  return [...through(await open(sides[streamed]), probe), ...(keepsBuilt ? [{ source: unmatched, stages: [] }] : [])];
+  private printBuild(loop: Loop, row: Row): void {
+    const keys = this.keys.map(({ built }) => loop.binding(row, built.expr));
+    this.held = this.plan.held.map((name) => row.get(name) as Binding);
+    const values = [...keys, ...this.held];
+    loop.withCodes(values, appending(values, this.expectedRows > loop.run.cachedRows), (codes) => {
+      if (!this.keepsBuilt)
+        for (const key of codes.slice(0, keys.length)) loop.code.line(`if (${key} !== ${key}) continue;`);
+      loop.append(this.rows, codes);
+    });
+  }
+
+  finishBuild(): void {
+    this.chains = chainsOf(this.rows, this.keys.length);
+    this.matched = new Uint8Array(this.keepsBuilt ? this.rows.count : 0);
+  }
+
+  private builtRow(loop: Loop, number: string): { row: Row; codeAt: (offset: number) => string } {
+    const { rows, keys, held } = this;
+    const [codes, at] = [loop.bind(rows.codes, 'codes'), loop.cursor(`Math.imul(${number}, ${rows.width})`)];
+    const codeAt = (offset: number): string => `${codes}[${at} + ${offset} | 0]`;
+    const row = new Map(
+      this.plan.held.map((name, index) => [name, storedBinding(held[index], codeAt(keys.length + index))]),
+    );
+    return { row, codeAt };
+  }
+
+  private firstMatch(loop: Loop, keys: readonly string[]): string {
+    const { heads, least } = this.chains;
+    const name = loop.bind(heads, 'heads');
+    if (least === undefined) return `${name}[${loop.hash(keys)} >>> ${Math.clz32(heads.length) + 1}]`;
+    const head = loop.code.constant('head', `${keys[0]} - ${least}`);
+    // Taking the least away may round a fraction off.
+    return `(${head} >= 0 && ${head} < ${heads.length} && Math.floor(${keys[0]}) === ${keys[0]} ? ${name}[${head} | 0] : 0)`;
+  }
+
+  private printProbe(loop: Loop, row: Row, next: (row: Row) => void): void {
+    const { rows, chains } = this;
+    this.absent = new Map([...row].map(([name, binding]) => [name, storedBinding(binding, 'NaN')]));
+    const places = (sought: string[]): string[] => {
+      const match = loop.code.constant('match', this.firstMatch(loop, sought));
+      const codes = loop.bind(rows.codes, 'codes');
+      const ends = [0, rows.width - 1].map((offset) => `${codes}[Math.imul(${match}, ${rows.width}) + ${offset} | 0]`);
+      return chains.next ? [...ends, `${loop.bind(chains.next, 'next')}[${match}]`] : ends;
+    };
+    const keys = this.keys.map(({ streamed }) => loop.binding(row, streamed.expr));
+    const touch = rows.count > loop.run.cachedRows && keys.length > 0 && { places };
+    loop.withCodes(keys, { adds: false, touch }, (sought) => this.printMatches(loop, row, sought, next));
+  }
+
+  /** Where the side that streams is kept, a row without a match meets row 0. */
+  private printMatches(loop: Loop, row: Row, sought: readonly string[], next: (row: Row) => void): void {
+    const { code } = loop;
+    const { chains } = this;
+    const keepsStreamed = this.plan.isLeft && !this.keepsBuilt;
+    const [match, isFound, isDone] = ['match', 'isFound', 'isDone'].map((stem) => loop.name(stem));
+    const first = `${match} = ${this.firstMatch(loop, sought)}`;
+    const step = `${match} = ${chains.next ? `${loop.bind(chains.next, 'next')}[${match}]` : 0}`;
+    const head = keepsStreamed
+      ? `for (let ${first}, ${isFound} = false, ${isDone} = false; !${isDone}; ${isDone} = ${match} === 0, ${step})`
+      : `for (let ${first}; ${match} !== 0; ${step})`;
+    code.block(head, () => {
+      const found = this.builtRow(loop, match);
+      const pair = new Map([...row, ...found.row]);
+      const test = (): void => {
+        if (chains.least === undefined)
+          sought.forEach((key, index) => code.line(`if (${found.codeAt(index)} !== ${key}) continue;`));
+        loop.require(pair, this.others);
+      };
+      if (keepsStreamed) {
+        code.block(`if (${match} !== 0)`, () => {
+          test();
+          code.line(`${isFound} = true;`);
+        });
+        code.line(`else if (${isFound}) break;`);
+      } else test();
+      if (this.keepsBuilt) code.line(`${loop.bind(this.matched, 'matched')}[${match}] = 1;`);
+      next(pair);
+    });
+  }
 }

@@ -1,12 +1,42 @@
 // Numbers the distinct rows that groups, DISTINCT and distinct counts meet.
-import type { Loop } from '../loop.ts';
+import { withRoom } from '../../stream/groups/arrays.ts';
+import type { Lookup, Loop } from '../loop.ts';
 import { KeyTable } from '../memory/code-rows.ts';
 
-/** A lone key that is a whole number below this is its own slot. Memory that is never touched costs nothing. */
+/** A lone key that is a whole number below this is its own slot. */
 const DIRECT_KEYS = 2 ** 23;
 
+const isDirect = (key: string): string => `(${key} & ${DIRECT_KEYS - 1}) === ${key}`;
+
 export class Keys extends KeyTable {
-  private readonly direct = new Int32Array(this.width === 1 ? DIRECT_KEYS : 0);
+  private direct = new Int32Array(256);
+
+  directEntry(key: number): number {
+    return key < this.direct.length ? this.direct[key] : 0;
+  }
+
+  enterDirect(key: number): void {
+    if (key >= this.direct.length) this.direct = withRoom(this.direct, key + 1);
+    this.direct[key] = this.count;
+  }
+
+  /** For so many rows of input. `others` gives what else will be read, by the number that is found. */
+  lookup(loop: Loop, rows: number, others: (number: string) => string[] = () => []): Lookup {
+    const table = loop.bind(this, 'keys');
+    const places = (codes: string[]): string[] => {
+      let entry = `${table}.slots[${loop.hash(codes)} >>> ${table}.shift]`;
+      if (this.width === 1) entry = `${isDirect(codes[0])} ? ${table}.directEntry(${codes[0]} | 0) : ${entry}`;
+      const found = loop.code.constant('found', `(${entry}) - 1 | 0`);
+      const number = loop.code.constant('number', `${found} & ~(${found} >> 31)`);
+      const key = `${table}.codes[Math.imul(${number}, ${this.width})]`;
+      return [this.width === 1 ? `(${isDirect(codes[0])} ? ${number} : ${key})` : key, ...others(number)];
+    };
+    return {
+      adds: true,
+      touch: rows > 4 * loop.run.cachedRows &&
+        this.width > 0 && { when: `${table}.count > ${loop.run.cachedRows / 4}`, places },
+    };
+  }
 
   /** Prints the search for a row of codes, and returns the name of its number. `onNew` is run where it is added. */
   print(loop: Loop, codes: readonly string[], onNew: string): string {
@@ -20,11 +50,11 @@ export class Keys extends KeyTable {
     };
     code.line(`let ${number} = 0;`);
     if (this.width === 1) {
-      const [direct, [key]] = [loop.bind(this.direct, 'direct'), codes];
-      code.block(`if ((${key} & ${DIRECT_KEYS - 1}) === ${key})`, () => {
-        code.block(`if ((${number} = ${direct}[${key} | 0] - 1 | 0) < 0)`, () => {
+      const [key] = codes;
+      code.block(`if (${isDirect(key)})`, () => {
+        code.block(`if ((${number} = ${table}.directEntry(${key} | 0) - 1 | 0) < 0)`, () => {
           add();
-          code.line(`${direct}[${key} | 0] = ${number} + 1;`);
+          code.line(`${table}.enterDirect(${key} | 0);`);
         });
       });
       code.line('else');

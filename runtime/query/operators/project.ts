@@ -2,7 +2,7 @@
 import { outputsOf } from '../../../compiler/emit-js/query-groups.ts';
 import type { Plan, Step } from '../../../compiler/plan/plan.ts';
 import type { Value } from '../../stream/groups/results.ts';
-import { type Binding, codeOf, js, type Row } from '../bindings.ts';
+import { type Binding, js, type Row } from '../bindings.ts';
 import type { Source, Stage } from '../loop.ts';
 import type { Run } from '../run.ts';
 import { countDrift } from './drift.ts';
@@ -27,25 +27,21 @@ export const project = (plan: Step, { checked: { query } }: Run): Stage => ({
   },
 });
 
-export function distinct(plan: Step, { checked: { query } }: Run): Stage {
+export function distinct(plan: Step, { checked: { query }, estimator }: Run): Stage {
   const keys = new Keys(query.items.length);
   return {
     plan,
     print(loop, row, next) {
       const items = [...row.values()].slice(0, query.items.length);
-      const isNew = loop.name('isNew');
-      loop.code.line(`let ${isNew} = false;`);
-      keys.print(
-        loop,
-        loop.constants(
-          items.map((item) => codeOf(item.identity ?? item)),
-          'key',
-        ),
-        `${isNew} = true;`,
-      );
-      loop.code.line(`if (!${isNew}) continue;`);
-      loop.guardMemory();
-      next(row);
+      const identities = items.map((item) => item.identity ?? item);
+      loop.withCodes(identities, keys.lookup(loop, estimator.rows(plan.input)), (codes) => {
+        const isNew = loop.name('isNew');
+        loop.code.line(`let ${isNew} = false;`);
+        keys.print(loop, codes, `${isNew} = true;`);
+        loop.code.line(`if (!${isNew}) continue;`);
+        loop.guardMemory();
+        next(row);
+      });
     },
   };
 }

@@ -2,8 +2,8 @@
 import type { Step } from '../../../compiler/plan/plan.ts';
 import { Ordering } from '../../stream/groups/ordering.ts';
 import type { Plain } from '../../stream/groups/values.ts';
-import { type Binding, codeOf, shownValue, storedBinding } from '../bindings.ts';
-import type { Pipeline, Source, Stage } from '../loop.ts';
+import { type Binding, shownValue, storedBinding } from '../bindings.ts';
+import { appending, type Pipeline, type Source, type Stage } from '../loop.ts';
 import { CodeRows } from '../memory/code-rows.ts';
 import { sortedRows } from '../memory/sort.ts';
 import { rangesTo, type Run } from '../run.ts';
@@ -22,11 +22,10 @@ export async function sort(plan: Step, run: Run, input: readonly Pipeline[]): Pr
     plan,
     print(loop, row) {
       bindings = [...row.values()];
-      const codes = loop.values(stored.map((identity) => codeOf(bindings[identities.indexOf(identity)])));
-      const name = loop.bind(rows, 'unsorted');
-      const at = loop.code.constant('at', `${name}.add()`);
-      codes.forEach((code, offset) => loop.code.line(`${name}.codes[${at} + ${offset}] = ${code};`));
-      loop.guardMemory();
+      const values = stored.map((identity) => bindings[identities.indexOf(identity)]);
+      loop.withCodes(values, appending(values, run.estimator.rows(plan) > run.cachedRows), (codes) =>
+        loop.append(rows, codes),
+      );
     },
   };
   const keys = order.map(({ expr, descending }, index) => ({
@@ -43,7 +42,11 @@ export async function sort(plan: Step, run: Run, input: readonly Pipeline[]): Pr
         loop.bind(rows.codes, 'codes'),
         loop.cursor(`${loop.bind(sorted, 'order')}[index] * ${rows.width}`),
       ];
-      next(outputRow(items.map((_, index) => storedBinding(bindings[index], `${codes}[${at} + ${offsets[index]}]`))));
+      const row = outputRow(
+        items.map((_, index) => storedBinding(bindings[index], `${codes}[${at} + ${offsets[index]}]`)),
+      );
+      const places = (): string[] => [0, rows.width - 1].map((offset) => `${codes}[${at} + ${offset}]`);
+      loop.withCodes([], { adds: false, touch: rows.count > run.cachedRows && { places } }, () => next(row));
     },
   };
 }
