@@ -146,10 +146,11 @@ export function withLogFields(declaration: Syntax.StreamDeclaration): Syntax.Str
 }
 
 export function checkLogFields({ inputs }: Pick<Stream, 'inputs'>): void {
-  for (const { path, type, span } of inputs) {
+  for (const { path, role, type, span } of inputs) {
     const name = folded(pathText(path));
     if (name === TEMPLATE && type === 'text')
       throw new Mistake(`"${TEMPLATE}" is the number of a line's template`, span, 'declare it integer');
-    if (name === LINE && type !== 'text') throw new Mistake(`"${LINE}" is the whole log line`, span, 'declare it text');
+    if (name === LINE && (type !== 'text' || role !== 'field'))
+      throw new Mistake(`"${LINE}" is the text of the whole log line`, span, `write: field ${LINE}`);
   }
 }

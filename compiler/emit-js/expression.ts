@@ -38,6 +38,14 @@ export class JsScope {
     return this.print(this.term(expr, false));
   }
 
+  /** For a frame, where a late text stays its cell until something reads it. */
+  argument(expr: Expr): string {
+    if (expr.kind === 'variable') return this.code.variable(expr.name);
+    if (expr.kind !== 'input' || expr.type !== 'text') return this.value(expr);
+    const x = this.code.input(expr.input.cell);
+    return `(${x} >= 0 ? texts[${x}] : ${x} === ${x} ? ${x} | 0 : null)`;
+  }
+
   /** Truthy exactly where the condition is true. */
   test(expr: Expr): string {
     return this.print(this.term(expr, true));
@@ -75,7 +83,12 @@ export class JsScope {
   private print(term: Term): string {
     const { expr, template, operands } = term;
     if (expr.kind === 'literal') return template;
-    if (expr.kind === 'variable') return this.code.variable(expr.name);
+    if (expr.kind === 'variable') {
+      const name = this.code.variable(expr.name);
+      return expr.type === 'text' && this.code.frame?.holdsLateTexts
+        ? `(typeof ${name} === 'number' ? lateTexts.text(${name}) : ${name})`
+        : name;
+    }
     if (expr.kind === 'column') return (this.row as JsRow).read(expr.name);
     if (term.js !== undefined) return term.js;
 
@@ -118,7 +131,7 @@ function inputJs({ input: { cell, type }, form }: Expr & { kind: 'input' }, x: s
   if (form === 'missing') return `(${x} !== ${x}${type === 'text' ? ` || texts[${x}] === ''` : ''})`;
   if (form === 'unusable') return `(${x} === Infinity)`;
   if (form === 'key' && type === 'text') return `keys.numberOfText(${x})`;
-  if (type === 'text') return `(${x} === ${x} ? texts[${x}] : null)`;
+  if (type === 'text') return `(${x} >= 0 ? texts[${x}] : ${x} === ${x} ? lateTexts.text(${x}) : null)`;
   const value =
     type === 'any'
       ? `(Math.abs(${x}) < ${TEXT_UNIT} ? ${x} : cellValue(${x}, texts, wide, at + ${cell}))`

@@ -14,6 +14,8 @@ export class JsFrame {
   readonly declarations: string[];
   readonly cells: Map<string, string>;
   readonly hasSlots: boolean;
+  /** A text may still be the negative cell that `Events.late` makes it from. */
+  readonly holdsLateTexts?: boolean = true;
 
   constructor(name: string, parameters: readonly Column[], capacity = 1) {
     const { places, widths } = layoutOf(parameters);

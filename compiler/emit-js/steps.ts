@@ -70,7 +70,7 @@ export class StepEmitter {
       case 'call':
         return guarded(code, step.from, step.when, step.values, (inner) => {
           const { name, frame } = this.procedure(step.procedure);
-          const values = step.values.map((value) => inner.value(value));
+          const values = step.values.map((value) => inner.argument(value));
           [...frame.cells.values()].forEach((cell, index) => code.line(`${cell} = ${values[index]};`));
           code.line(`${name}();`);
         });

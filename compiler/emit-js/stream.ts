@@ -24,7 +24,9 @@ const EVENTS_TOGETHER = 128;
 const LONGEST_CHAIN = 8;
 
 const APPLY = `const wallClock = new Float64Array(1);
-function apply({ cells, texts, wide }, first, end, outcomes, now) {
+let lateTexts;
+function apply({ cells, texts, wide, late }, first, end, outcomes, now) {
+  lateTexts = late;
   wallClock[0] = now;
   outcomes.fill(${COUNTED}, first, end);
   let exceptions = 0;
@@ -91,7 +93,7 @@ function admitBody(
     emitter.steps(code, steps, 'continue;');
     const scope = new JsScope(code, { values });
     for (const [index, value] of count.values.entries()) {
-      if (values.includes(value)) code.line(`${cells[index]} = ${scope.value(value)};`);
+      if (values.includes(value)) code.line(`${cells[index]} = ${scope.argument(value)};`);
     }
   };
   const long = count.values.filter(({ depth }) => depth > LONGEST_CHAIN);

@@ -17,6 +17,14 @@ export interface Events {
   readonly texts: string[];
   /** Integers that a double cannot hold, by the index of their cell. */
   readonly wide: Map<number, bigint>;
+  readonly late?: LateTexts;
+}
+
+/** The texts of plain fields whose cells are negative. Most are never kept, so each is made when it is needed. */
+export interface LateTexts {
+  text(cell: number): string;
+  /** Makes them last beyond the call that they came with. */
+  detach(): void;
 }
 
 /** Sets one input's cell from any value. Empty text is a missing number. */

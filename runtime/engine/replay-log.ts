@@ -5,6 +5,7 @@ interface Run {
   readonly width: number;
   readonly texts: string[];
   readonly wide: Map<number, bigint>;
+  readonly late: Events['late'];
   /** The wall clock that its events were judged by. */
   readonly now: number;
   readonly start: number;
@@ -33,12 +34,20 @@ export class ReplayLog {
   }
 
   /** False, and nothing is kept, if they do not fit. */
-  keep(stream: number, width: number, { cells, texts, wide }: Events, from: number, to: number, now: number): boolean {
+  keep(
+    stream: number,
+    width: number,
+    { cells, texts, wide, late }: Events,
+    from: number,
+    to: number,
+    now: number,
+  ): boolean {
     const [first, size] = [from * width, (to - from) * width];
     if (this.used + size > CAPACITY_CELLS || this.runs.length === CAPACITY_RUNS) return false;
+    late?.detach();
     let run = this.runs.at(-1);
-    if (run?.stream !== stream || run.texts !== texts || run.now !== now) {
-      this.runs.push((run = { stream, width, texts, wide: new Map(), now, start: this.used, end: this.used }));
+    if (run?.stream !== stream || run.texts !== texts || run.late !== late || run.now !== now) {
+      this.runs.push((run = { stream, width, texts, late, wide: new Map(), now, start: this.used, end: this.used }));
     }
     if (size >= LOOP_BELOW) this.cells.set(cells.subarray(first, first + size), this.used);
     else for (let at = 0; at < size; at++) this.cells[this.used + at] = cells[first + at];
@@ -51,8 +60,8 @@ export class ReplayLog {
   }
 
   replay(apply: (stream: number, events: Events, count: number, now: number) => void): void {
-    for (const { stream, width, texts, wide, now, start, end } of this.runs) {
-      apply(stream, { cells: this.cells.subarray(start, end), texts, wide }, (end - start) / width, now);
+    for (const { stream, width, texts, wide, late, now, start, end } of this.runs) {
+      apply(stream, { cells: this.cells.subarray(start, end), texts, wide, late }, (end - start) / width, now);
     }
   }
 

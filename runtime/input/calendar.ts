@@ -3,6 +3,7 @@ import { DateTime, FixedOffsetZone, type TokenParser } from 'luxon';
 import { fromLocal, toTime } from '../../compiler/values/time.ts';
 import { UTC, type Zone } from '../../compiler/values/zone.ts';
 import { UsageError } from '../errors.ts';
+import { inLatestYear } from './log-times.ts';
 
 export type Order = 'day' | 'month';
 
@@ -26,11 +27,6 @@ const ZONE_NAME = /(?<=[+-]\d\d:?\d\d|\dZ) ?(?:\[[^\]]+\]|\([^)]+\)|[A-Z]{3,5})$
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? /i;
 const WITHOUT_YEAR = /^[a-z]{3} \d\d?$/i;
 
-/** A sender's zone can put its clock this far ahead of ours. Such a time is better refused than counted a year back. */
-const AHEAD_MICROS = 14 * 3600 * 1_000_000;
-/** The longest wait for a 29 February. */
-const YEARS_SEARCHED = 8;
-
 // prettier-ignore
 const STRFTIME: Readonly<Record<string, string>> = {
   Y: 'yyyy', y: 'yy', m: 'M', d: 'd', e: 'd', j: 'o', H: 'H', I: 'h', M: 'mm', S: 'ss', f: 'u', p: 'a', z: 'ZZZ', Z: 'z',
@@ -53,17 +49,6 @@ function parse(text: string, tokens: string): DateTime | undefined {
   if (!parsers.has(tokens)) parsers.set(tokens, DateTime.buildFormatParser(tokens, ENGLISH));
   const parsed = DateTime.fromFormatParser(text, parsers.get(tokens)!, OPTIONS);
   return parsed.isValid ? parsed : undefined;
-}
-
-/** A date without a year takes the latest that does not put it in the future. */
-function inLatestYear(timeIn: (year: number) => number | undefined): number | undefined {
-  const latest = Date.now() * 1000 + AHEAD_MICROS;
-  const lastYear = new Date(latest / 1000).getUTCFullYear();
-  for (let year = lastYear; year >= lastYear - YEARS_SEARCHED; year--) {
-    const time = timeIn(year);
-    if (time !== undefined && time <= latest) return time;
-  }
-  return undefined;
 }
 
 /** Reads the times of one field, in a stated format or else in any known form. */

@@ -5,6 +5,7 @@ import { MISSING } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
 import type * as Calendar from './calendar.ts';
 import { NotLoaded, Unreadable } from './faults.ts';
+import { readLogTime } from './log-times.ts';
 import type { TimeSource } from './plan.ts';
 
 /** Where the time is looked for, in this order, unless the policy or the user names its field. */
@@ -149,7 +150,7 @@ export class TimeReader {
   }
 
   private readText(text: string): number | undefined {
-    const standard = this.format === null ? toTime(text, this.zone) : undefined;
+    const standard = this.format === null ? (toTime(text, this.zone) ?? readLogTime(text, this.zone)) : undefined;
     if (standard !== undefined || text.length > LONGEST_TIME || !/\d/.test(text)) return standard;
     this.forms ??= new (calendar().Forms)(this.format, this.zone);
     if (this.format !== null) return this.forms.read(text, 'day');

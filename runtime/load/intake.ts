@@ -23,6 +23,7 @@ export interface Records {
   readonly events: readonly Events[];
   readonly faults: ReadonlyMap<number, string> | null;
   readonly newest: number;
+  readonly batch?: Batch;
   lineOf(row: number): number;
   /** The input's name, for reports. */
   inputOf(row: number): string;
@@ -78,6 +79,7 @@ export class Intake {
       events,
       faults,
       newest,
+      batch,
       textOf,
       lineOf: (row) => rows.lines[row],
       inputOf: () => input,

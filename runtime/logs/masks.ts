@@ -86,6 +86,7 @@ export class Masker {
 
   private maskData(bytes: Uint8Array, from: number, to: number): number {
     const { bytes: out, view } = this;
+    const flagsOf = FLAGS;
     let length = 0;
     let words = 0;
     /** Where the last wildcard ends. */
@@ -103,7 +104,7 @@ export class Masker {
       } else if (length >= Most.Bytes) dataEnd = to;
       else if (first === Byte.Quote || first === Mark.Apostrophe) {
         out[length++] = first;
-        const opens = mayHaveQuotes && at > from && FLAGS[bytes[at - 1]] & Is.Break && bytes[at - 1] !== Mark.Equals;
+        const opens = mayHaveQuotes && at > from && flagsOf[bytes[at - 1]] & Is.Break && bytes[at - 1] !== Mark.Equals;
         const closer = opens ? closerAt(bytes, first, at + 1, to) : to;
         if (closer < to) {
           view.setInt32(length, WILDCARD_WORD | (first << 24), true);
@@ -111,23 +112,32 @@ export class Masker {
           at = closer;
         } else if (opens) mayHaveQuotes = false;
         at++;
-      } else if (FLAGS[first] & Is.Break) {
+      } else if (flagsOf[first] & Is.Break) {
         out[length++] = first;
         at++;
       } else {
         let flags = 0;
         let end = at;
-        for (let next; end < to && !((next = FLAGS[bytes[end]]) & Is.Break); end++) flags |= next;
+        // The word is copied in case it stays. A write past the end of `out` is dropped.
+        for (let next; end < to && !((next = flagsOf[bytes[end]]) & Is.Break); end++) {
+          flags |= next;
+          out[length + end - at] = bytes[end];
+        }
         const isKey = end < to && bytes[end] === Mark.Equals;
         let core = end;
-        if (flags & Is.Punctuation) while (core > at && FLAGS[bytes[core - 1]] & Is.Punctuation) core--;
+        if (flags & Is.Punctuation) while (core > at && flagsOf[bytes[core - 1]] & Is.Punctuation) core--;
         const isPlainWord = (flags & (Is.Slash | Is.Dot | Is.NotHex)) === Is.NotHex && end - at <= Most.WordBytes;
         if (flags & Is.Data || length + end - at > Most.Bytes || (!isPlainWord && isData(bytes, at, core))) {
           dataEnd = isKey ? wordEnd(bytes, end, to) : core > at ? core : end;
         } else {
           const hasValue = isKey && !isMessageKey(bytes, at, end);
-          while (at < end) out[length++] = bytes[at++];
-          if (hasValue) {
+          length += end - at;
+          at = end;
+          if (end < to && bytes[end] === Byte.Space && words < Most.Words - 2) {
+            // Most words end so, and need no further turn of the loop.
+            out[length++] = bytes[at++];
+            words++;
+          } else if (hasValue) {
             out[length++] = bytes[at++];
             const isQuoted = at < to && (bytes[at] === Byte.Quote || bytes[at] === Mark.Apostrophe);
             dataEnd = isQuoted ? closerAt(bytes, bytes[at], at + 1, to) + 1 : bareValueEnd(bytes, at, to);

@@ -9,9 +9,6 @@ export const nameAt = (path: Path): string => folded(pathText(path));
 /** The fault of a line that belongs to the entry before it. It is no error. */
 export const CONTINUES = 'the line continues an entry';
 
-/** A sender's number at the start of a line. */
-export const SEQ_PREFIX = /^[\0- ]*\d+[ \t,]?/;
-
 const MESSAGE: PlannedField = {
   name: 'message',
   role: 'field',

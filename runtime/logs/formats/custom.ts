@@ -65,11 +65,12 @@ export class PatternFormat extends Custom {
 
   split(line: Line): boolean {
     const { bytes, from, to } = line;
-    const matcher = this.pattern.matcher(bytes.subarray(from, to));
-    if (!matcher.lookingAt()) return false;
+    // A `Matcher` would match twice, the second time for the groups.
+    const places = this.pattern.re2().findUTF8SubmatchIndex(bytes.subarray(from, to)) as number[] | null;
+    if (!places) return false;
     this.groups.forEach((group, field) => {
       const isRest = this.endsInField && field === this.groups.length - 1;
-      line.set(field, from + matcher.start(group), isRest ? to : from + matcher.end(group));
+      line.set(field, from + places[2 * group], isRest ? to : from + places[2 * group + 1]);
     });
     return true;
   }
