@@ -1,5 +1,5 @@
 // Whether a masked message belongs to a template of its length. A score below 0 says that it does not.
-import { Kind, kindOf } from './words.ts';
+import { Kind, kindOf, namesState } from './words.ts';
 
 export const WILDCARD = '<*>';
 
@@ -8,11 +8,13 @@ export const tokensOf = (text: string): string[] => (text === '' ? [] : text.spl
 const keyOf = (word: string): string | undefined =>
   word.includes(`=${WILDCARD}`) ? word.slice(0, word.indexOf('=')) : undefined;
 
-/** Whether two words in the same place are too unlike two values of a variable. `inRun`: those before them differ too. */
-function areApart(a: string, b: string, inRun: boolean): boolean {
+/** Whether two words in the same place are too unlike two values of a variable. `inRun`: their neighbours differ too. */
+function areApart(a: string, b: string, before: string | undefined, inRun: boolean): boolean {
   if (keyOf(a) !== keyOf(b)) return true;
   const kinds = [kindOf(a), kindOf(b)];
-  return kinds.includes(Kind.Grammar) || (inRun ? kinds.includes(Kind.Telling) : !kinds.includes(Kind.Other));
+  if (kinds.includes(Kind.Grammar)) return true;
+  if (inRun) return kinds.includes(Kind.Telling);
+  return !kinds.includes(Kind.Other) && !namesState(before, a) && !namesState(before, b);
 }
 
 /**
@@ -36,7 +38,7 @@ export function similarity(template: readonly string[], message: readonly string
   if (share < least) return -1;
   const differs = (at: number): boolean => template[at] !== message[at] && template[at] !== WILDCARD;
   const isApart = (word: string, at: number): boolean =>
-    differs(at) && areApart(word, message[at], differs(at - 1) || differs(at + 1));
+    differs(at) && areApart(word, message[at], message[at - 1], differs(at - 1) || differs(at + 1));
   return template.some(isApart) ? -1 : share;
 }
 

@@ -41,6 +41,12 @@ const KINDS = new Map<string, Kind>([
 /** Shorter words with these endings are as likely to be names. */
 const PARTICIPLE_OR_ADVERB = /^[a-z]{4,}ed$|^[a-z]{6,}ly$/;
 
+const BEFORE_STATE = /^(to|from|as|state|status|->|=>):?$/i;
+
+/** Whether the word is a value of something that changes, as in "moved to paid" but not "failed to start". */
+export const namesState = (before: string | undefined, word: string): boolean =>
+  before !== undefined && BEFORE_STATE.test(before) && !VERBS.includes(word);
+
 export function kindOf(token: string): Kind {
   const word = token.replace(/^[([]|[)\].,:;!]{1,3}$/g, '');
   const lower = word.toLowerCase();

@@ -83,6 +83,11 @@ describe('grouping', () => {
       ['1 2 3', '4 5 6', 'all is well', ''],
       ['<*> <*> <*>', 'all is well', ''],
     ],
+    [['order moved to paid', 'order moved to shipped'], ['order moved to <*>']],
+    [
+      ['pump failed to start', 'pump failed to stop'],
+      ['pump failed to start', 'pump failed to stop'],
+    ],
   ])('%j', async (messages, templates) => expect(await templatesOf(messages)).toEqual(templates));
 
   test('similarity and depth are heeded', async () => {
