@@ -8,6 +8,7 @@ import { LOG_BENCHMARKS } from './logs/benchmarks.ts';
 import { WATCH_MEMORY, median, megabytesIn, node, race, run, type RunOptions } from './measure.ts';
 import { peer } from './peers.ts';
 import { QUERY_BENCHMARKS } from './query.ts';
+import { TABLE_BENCHMARKS } from './tables.ts';
 import { TAILQ_BENCHMARKS } from './tailq.ts';
 import { USAGE_BENCHMARKS } from './usage.ts';
 import { CLI, POLICY, built, freshFile, inProject, tradesFile } from './workspace.ts';
@@ -137,4 +138,5 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   ...LOG_BENCHMARKS,
   ...TAILQ_BENCHMARKS,
   ...QUERY_BENCHMARKS,
+  ...TABLE_BENCHMARKS,
 };

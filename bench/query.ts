@@ -12,9 +12,9 @@ import { ITEMS_AN_ORDER, type Shop, shopFiles } from './shop.ts';
 import { CLI } from './workspace.ts';
 
 const SMALL: Shop = { orders: 100_000, keys: 'integer' };
-const LARGE: Shop = { orders: 1_000_000, keys: 'integer' };
+export const LARGE: Shop = { orders: 1_000_000, keys: 'integer' };
 
-const JOIN = `SELECT o.region, count(*) AS n, sum(i.quantity * i.price) AS revenue
+export const JOIN = `SELECT o.region, count(*) AS n, sum(i.quantity * i.price) AS revenue
   FROM orders o JOIN items i ON i.order_id = o.id WHERE o.status = 'paid' AND i.quantity > 1 GROUP BY o.region ORDER BY o.region`;
 
 const starJoin = (
@@ -37,13 +37,13 @@ const SHAPES: readonly (readonly [label: string, shop: Shop, sql: string])[] = [
 
 type Paths = Readonly<Record<string, string>>;
 
-const ours = (paths: Paths, sql: string, ...flags: string[]): string[] => [
+export const ours = (paths: Paths, sql: string, ...flags: string[]): string[] => [
   ...[CLI, 'query', '--csv', ...flags, sql],
   ...Object.entries(paths).flatMap(([name, path]) => ['--table', `${name}=${path}`]),
 ];
 
 /** Naming the files in the query spares DuckDB the second look at each that a view would cost. */
-const theirs = (paths: Paths, sql: string): string[] => [
+export const theirs = (paths: Paths, sql: string): string[] => [
   ...['-no-init', '-csv', '-c'],
   sql.replace(/(?<=FROM |JOIN )\w+/g, (name) => `'${paths[name].replaceAll("'", "''")}'`),
 ];
@@ -56,7 +56,7 @@ const rowsIn = (csv: string): Rows =>
     .map((line) => line.split(',').map((cell) => (/^[\d.]+$/.test(cell) ? Number(cell) : cell)));
 
 /** The median time of each. */
-async function raceAlike(runs: number, ...sides: (() => Promise<Finished>)[]): Promise<number[]> {
+export async function raceAlike(runs: number, ...sides: (() => Promise<Finished>)[]): Promise<number[]> {
   const outputs: string[] = [];
   const timed = sides.map((once, side) => async () => {
     const done = await once();

@@ -62,3 +62,13 @@ export const enum Byte {
   OpenObject = 123,
   CloseObject = 125,
 }
+
+/** Writes the last `count` digits of a 32-bit number, and returns where they end. */
+export function writeDigits(bytes: Uint8Array, from: number, value: number, count: number): number {
+  for (let at = from + count - 1, rest = value; at >= from; at--) {
+    const tens = (rest / 10) | 0;
+    bytes[at] = Byte.Zero + rest - 10 * tens;
+    rest = tens;
+  }
+  return from + count;
+}

@@ -1,7 +1,7 @@
 // Writes batches as the JSON lines of a data file.
 import { isTextCell, textPosition, WIDE } from '../../compiler/emit-js/contract.ts';
 import { Failure } from '../errors.ts';
-import { Byte, decode } from '../input/bytes.ts';
+import { Byte, decode, writeDigits } from '../input/bytes.ts';
 import { MAX_RECORD_BYTES, TOO_LONG } from '../input/faults.ts';
 import type { Batch, ColumnType as CellType } from '../query/table.ts';
 import type { Schema } from './schema.ts';
@@ -18,10 +18,11 @@ const encoder = new TextEncoder();
 export class RowEncoder {
   rows = 0;
   private bytes = new Uint8Array(2 * FLUSH_BYTES);
+  private view = new DataView(this.bytes.buffer);
   private end = 0;
   private written = 0;
-  /** What comes before each column's value. */
-  private readonly leads: readonly Uint8Array[];
+  /** What comes before each column's value, four bytes a word. */
+  private readonly leads: readonly { readonly words: Int32Array; readonly length: number }[];
   /** Room for a row but for its texts. */
   private readonly rowBytes: number;
 
@@ -29,7 +30,11 @@ export class RowEncoder {
     schema: Schema,
     private readonly write: (bytes: Uint8Array) => void,
   ) {
-    this.leads = schema.map(({ name }, index) => encoder.encode(`${index === 0 ? '{' : ','}${JSON.stringify(name)}:`));
+    this.leads = schema.map(({ name }, index) => {
+      const lead = `${index === 0 ? '{' : ','}${JSON.stringify(name)}:`;
+      const { length } = encoder.encode(lead);
+      return { words: new Int32Array(encoder.encode(`${lead}   `).buffer, 0, (length + 3) >> 2), length };
+    });
     this.rowBytes = this.leads.reduce((sum, lead) => sum + lead.length + SCALAR_BYTES, 2);
   }
 
@@ -41,7 +46,7 @@ export class RowEncoder {
       this.makeRoom(0);
       const start = this.written + this.end;
       for (let column = 0; column < leads.length; column++, cell++) {
-        this.copy(leads[column]);
+        this.lead(column);
         const value = cells[cell];
         const type = types[column];
         if (value !== value) this.ascii('null');
@@ -71,13 +76,14 @@ export class RowEncoder {
     const needed = textBytes + this.rowBytes;
     if (this.end + needed <= this.bytes.length) return;
     this.flush();
-    if (needed > this.bytes.length) this.bytes = new Uint8Array(needed);
+    if (needed > this.bytes.length) this.view = new DataView((this.bytes = new Uint8Array(needed)).buffer);
   }
 
-  private copy(piece: Uint8Array): void {
-    const { bytes, end } = this;
-    for (let at = 0; at < piece.length; at++) bytes[end + at] = piece[at];
-    this.end += piece.length;
+  private lead(column: number): void {
+    const { view, end } = this;
+    const { words, length } = this.leads[column];
+    for (let word = 0; word < words.length; word++) view.setInt32(end + 4 * word, words[word], true);
+    this.end = end + length;
   }
 
   private ascii(text: string): void {
@@ -89,19 +95,13 @@ export class RowEncoder {
   private integer(value: number): void {
     if (Math.abs(value) >= INT32_LIMIT) return this.ascii(String(value));
     if (value < 0) this.bytes[this.end++] = Byte.Minus;
-    this.digits(Math.abs(value) | 0, 1);
+    this.digits(Math.abs(value) | 0);
   }
 
-  private digits(value: number, least: number): void {
+  private digits(value: number): void {
     let count = 1;
     for (let limit = 10; limit <= value; limit *= 10) count++;
-    const { bytes, end } = this;
-    this.end += Math.max(count, least);
-    for (let at = this.end - 1, rest = value; at >= end; at--) {
-      const tens = (rest / 10) | 0;
-      bytes[at] = Byte.Zero + rest - 10 * tens;
-      rest = tens;
-    }
+    this.end = writeDigits(this.bytes, this.end, value, count);
   }
 
   /** A whole number gets a point, so that any reader takes it for a float. */
@@ -115,10 +115,10 @@ export class RowEncoder {
     const { bytes } = this;
     if (value < 0) bytes[this.end++] = Byte.Minus;
     const whole = size | 0;
-    this.digits(whole, 1);
+    this.digits(whole);
     bytes[this.end++] = Byte.Point;
     const firstDecimal = this.end;
-    this.digits((scaled - whole * QUICK_SCALE) | 0, QUICK_DECIMALS);
+    this.end = writeDigits(bytes, firstDecimal, (scaled - whole * QUICK_SCALE) | 0, QUICK_DECIMALS);
     while (this.end > firstDecimal + 1 && bytes[this.end - 1] === Byte.Zero) this.end--;
   }
 
@@ -134,10 +134,11 @@ export class RowEncoder {
     const to = texts.spans[2 * position + 1];
     this.makeRoom(to - from);
     const { bytes } = this;
+    const source = texts.bytes;
     let { end } = this;
     bytes[end++] = Byte.Quote;
     for (let at = from; at < to; at++) {
-      const byte = (bytes[end++] = texts.bytes[at]);
+      const byte = (bytes[end++] = source[at]);
       if (needsEscape(byte)) return this.escaped(decode(texts.bytes, from, to));
     }
     bytes[end] = Byte.Quote;

@@ -8,7 +8,10 @@ const characters = (text: string): string | string[] => (ASTRAL.test(text) ? [..
 
 const joined = (part: string | string[]): string => (typeof part === 'string' ? part : part.join(''));
 
-export const lower = (text: Text): Text => text && text.replace(/[A-Z]+/g, (run) => run.toLowerCase());
+const NOT_ASCII = /[^\0-\x7f]/;
+
+export const lower = (text: Text): Text =>
+  text && (NOT_ASCII.test(text) ? text.replace(/[A-Z]+/g, (run) => run.toLowerCase()) : text.toLowerCase());
 
 export const upper = (text: Text): Text => text && text.replace(/[a-z]+/g, (run) => run.toUpperCase());
 
@@ -49,9 +52,28 @@ export function instr(text: Text, sought: Text): number {
   return at < 0 ? 0 : length(text.slice(0, at)) + 1;
 }
 
+let lastPattern = '';
+/** What lies between its `%`s, unless it has a `_`. */
+let lastPieces: string[] | undefined = [''];
+
+function hasPieces(text: string, pieces: readonly string[]): boolean {
+  const last = pieces.length - 1;
+  if (last === 0) return text === pieces[0];
+  if (!text.startsWith(pieces[0])) return false;
+  let at = pieces[0].length;
+  for (let piece = 1; piece < last; piece++) {
+    at = text.indexOf(pieces[piece], at);
+    if (at < 0) return false;
+    at += pieces[piece].length;
+  }
+  return text.length - pieces[last].length >= at && text.endsWith(pieces[last]);
+}
+
 /** Goes back only to the latest `%`, so no pattern takes more than the product of the two lengths. */
 export function like(text: Text, pattern: Text): boolean | null {
   if (text === null || pattern === null) return null;
+  if (pattern !== lastPattern) lastPieces = (lastPattern = pattern).includes('_') ? undefined : pattern.split('%');
+  if (lastPieces) return hasPieces(text, lastPieces);
   const [have, want] = [characters(text), characters(pattern)];
   let [at, next, wildcard, resume] = [0, 0, -1, 0];
   while (at < have.length) {

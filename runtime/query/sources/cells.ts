@@ -36,7 +36,12 @@ export class TextPack implements PackedTexts {
     let size = 0;
     for (let code; size < text.length && (code = text.charCodeAt(size)) < 0x80; size++) bytes[from + size] = code;
     if (size < text.length) size = encoder.encodeInto(text, bytes.subarray(from)).written;
-    return this.addSpan(from, (this.end = from + size));
+    return this.addWritten(from + size);
+  }
+
+  /** Takes as a text what was written from the place that `makeRoom` gave. */
+  addWritten(to: number): number {
+    return this.addSpan(this.end, (this.end = to));
   }
 
   /** Copies bytes in for `addSpan`, and returns where they start. */
@@ -58,7 +63,7 @@ export class TextPack implements PackedTexts {
     return this.length++;
   }
 
-  private makeRoom(size: number): number {
+  makeRoom(size: number): number {
     const needed = this.end + size + PADDING;
     if (needed >= 2 ** 31) throw new RangeError('a row group is limited to 2 GiB of text');
     if (needed > this.bytes.length) {

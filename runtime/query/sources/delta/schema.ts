@@ -6,7 +6,7 @@ import { isObject, parsed, type Action } from '../../../tables/log.ts';
 import type { ColumnType } from '../../table.ts';
 import { decimalType, type TimeSettings } from '../parquet/meaning.ts';
 import type { Field } from '../parquet/table.ts';
-import { timestampText } from '../parquet/times.ts';
+import { Timestamps } from '../parquet/times.ts';
 
 interface Member {
   readonly name: string;
@@ -103,5 +103,6 @@ export function partitionValue(text: unknown, { type, time }: Field, { instants 
   const [, date, clock, fraction = ''] = TIMESTAMP.exec(text) ?? [];
   const millis = Date.parse(`${date}T${clock}Z`);
   if (Number.isNaN(millis)) return undefined;
-  return timestampText(BigInt(millis) * 1000n + BigInt(fraction.padEnd(6, '0')), 6, time === 'local' ? time : instants);
+  const micros = BigInt(millis) * 1000n + BigInt(fraction.padEnd(6, '0'));
+  return new Timestamps(6, time === 'local' ? time : instants).text(micros);
 }

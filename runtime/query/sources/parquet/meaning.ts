@@ -5,15 +5,15 @@ import { DEFAULT_PARSERS, parseFloat16 } from 'hyparquet/src/convert.js';
 import type * as Lossless from 'lossless-json';
 import { narrow, parseNumber, type Integer } from '../../../../compiler/values/number.ts';
 import type { ColumnType } from '../../table.ts';
-import { binaryText } from '../cells.ts';
-import { dateText, splitTicks, timeOfDayText, timestampText, type TimeStyle } from './times.ts';
-
-/** A stored integer is a number where that is exact. */
-export type Stored = number | bigint | boolean | Uint8Array;
+import { binaryText, type TextPack } from '../cells.ts';
+import { dateText, Timestamps, type TimeStyle } from './times.ts';
 
 export interface Meaning {
   readonly type: ColumnType;
+  /** A stored integer comes as a number where that is exact. */
   readonly value: (stored: never) => unknown;
+  /** A quicker way to add a text and get its position. */
+  readonly pack?: (stored: never, texts: TextPack) => number;
   /** For numbers that are the stored ones over this, which are converted in bulk. */
   readonly divisor?: number;
   /** The stored bytes are the text, if they are UTF-8. */
@@ -32,7 +32,6 @@ export interface TimeSettings {
 
 const UNIT_DIGITS = { MILLIS: 3, MICROS: 6, NANOS: 9 };
 const MICROS_DIGITS = 6;
-const JULIAN_EPOCH = 2_440_588n;
 const EXACT_POWERS_OF_TEN = 22;
 const DIGITS_IN_64_BITS = 18;
 
@@ -40,20 +39,21 @@ export function meaningOf(element: SchemaElement, times: TimeSettings): Meaning 
   const { type, logical_type: logical, converted_type: converted = '' } = element;
   const annotation = logical?.type ?? converted.replace(/_(MILLIS|MICROS)$/, '');
   const digits = logical && 'unit' in logical ? UNIT_DIGITS[logical.unit] : converted.endsWith('MILLIS') ? 3 : 6;
-  if (type === 'INT96') {
-    const nanos = (stored: Integer): bigint =>
-      ((BigInt(stored) >> 64n) - JULIAN_EPOCH) * 86_400_000_000_000n + BigInt.asUintN(64, BigInt(stored));
-    return timestamp(9, true, times, nanos);
-  }
+  // The readers have made microseconds of it.
+  if (type === 'INT96') return timestamp(MICROS_DIGITS, true, times);
   switch (annotation) {
     case 'DECIMAL':
       return decimal(logical?.type === 'DECIMAL' ? logical : element);
     case 'DATE':
       return { type: 'text', value: dateText, micros: (day: number) => day * 86_400e6 };
-    case 'TIME':
-      return { type: 'text', value: (ticks: Integer) => timeOfDayText(ticks, digits) };
+    case 'TIME': {
+      const clock = new Timestamps(digits, 'local');
+      const value = (ticks: Integer): string =>
+        clock.text(ticks).replace('1970-01-01T', '').replace('1970-01-02T00', '24');
+      return { type: 'text', value };
+    }
     case 'TIMESTAMP':
-      return timestamp(digits, logical?.type !== 'TIMESTAMP' || logical.isAdjustedToUTC, times, (ticks) => ticks);
+      return timestamp(digits, logical?.type !== 'TIMESTAMP' || logical.isAdjustedToUTC, times);
     case 'UUID':
       return { type: 'text', value: DEFAULT_PARSERS.uuidFromBytes };
     case 'FLOAT16':
@@ -76,24 +76,22 @@ export function meaningOf(element: SchemaElement, times: TimeSettings): Meaning 
   return { type: 'any', value: (stored: Integer) => (stored < 0 ? BigInt.asUintN(64, BigInt(stored)) : stored) };
 }
 
-function timestamp(
-  digits: number,
-  inUtc: boolean,
-  times: TimeSettings,
-  ticksOf: (stored: Integer) => Integer,
-): Meaning {
+function timestamp(digits: number, inUtc: boolean, times: TimeSettings): Meaning {
   const isInstant = times.isInstant ?? inUtc;
-  const style = isInstant ? times.instants : 'local';
-  const exactMicros = (stored: Integer): Integer => {
-    if (digits === MICROS_DIGITS) return stored;
-    const [seconds, rest] = splitTicks(ticksOf(stored), digits);
-    return narrow(BigInt(seconds) * 1_000_000n + BigInt(Math.floor((rest * 1e6) / 10 ** digits)));
+  const exactMicros = (ticks: Integer): Integer => {
+    if (digits === MICROS_DIGITS) return ticks;
+    if (digits < MICROS_DIGITS) return Math.abs(Number(ticks)) < 9e12 ? Number(ticks) * 1000 : BigInt(ticks) * 1000n;
+    return narrow((BigInt(ticks) - (ticks < 0 ? 999n : 0n)) / 1000n);
   };
-  const value =
-    times.isInstant === undefined
-      ? (stored: Integer) => timestampText(ticksOf(stored), digits, style)
-      : (stored: Integer) => timestampText(exactMicros(stored), MICROS_DIGITS, style);
-  return { type: 'text', value, micros: (stored: Integer) => Number(exactMicros(stored)), isInstant };
+  const inMicros = times.isInstant !== undefined;
+  const spelling = new Timestamps(inMicros ? MICROS_DIGITS : digits, isInstant ? times.instants : 'local');
+  return {
+    type: 'text',
+    value: (ticks: Integer) => spelling.text(inMicros ? exactMicros(ticks) : ticks),
+    pack: (ticks: Integer, texts) => spelling.pack(inMicros ? exactMicros(ticks) : ticks, texts),
+    micros: (ticks: Integer) => Number(exactMicros(ticks)),
+    isInstant,
+  };
 }
 
 /** Whole numbers keep every digit, as text past 64 bits. */

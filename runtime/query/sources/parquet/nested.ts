@@ -4,9 +4,10 @@ import { assembleColumn } from 'hyparquet/src/assemble.js';
 import { readColumn } from 'hyparquet/src/column.js';
 import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { isFlatColumn } from 'hyparquet/src/schema.js';
-import { narrow } from '../../../../compiler/values/number.ts';
+import { narrow, type Integer } from '../../../../compiler/values/number.ts';
 import type { ParquetFile } from './file.ts';
 import { meaningOf } from './meaning.ts';
+import { julianMicros } from './times.ts';
 
 type LeafPages = ReturnType<typeof readColumn>;
 
@@ -35,7 +36,7 @@ function readLeaf(file: ParquetFile, group: RowGroup, schemaPath: SchemaTree[]):
   const { element, path } = schemaPath.at(-1)!;
   const { name, type, type_length, repetition_type } = element;
   const byLibrary = schemaPath.some(isVariant);
-  // Without its annotations, the library gives the values as they are stored.
+  // Without its annotations the library gives the values as they are stored, but an INT96 only if it has some.
   const bare = {
     name,
     type,
@@ -57,7 +58,15 @@ function readLeaf(file: ParquetFile, group: RowGroup, schemaPath: SchemaTree[]):
   );
   if (byLibrary) return pages;
   const { value } = meaningOf(element, { instants: 'short' });
-  const convert = (stored: unknown): unknown =>
-    stored === null ? null : value((typeof stored === 'bigint' ? narrow(stored) : stored) as never);
-  return { ...pages, data: pages.data.map((page) => Array.from(page as unknown[], convert)) };
+  const plain = (stored: bigint): Integer =>
+    type === 'INT96' ? julianMicros(Number(stored >> 64n), Number(BigInt.asIntN(64, stored))) : narrow(stored);
+  const convert = (page: ArrayLike<unknown>): unknown[] => {
+    const values = new Array<unknown>(page.length);
+    for (let index = 0; index < page.length; index++) {
+      const stored = page[index];
+      values[index] = stored === null ? null : value((typeof stored === 'bigint' ? plain(stored) : stored) as never);
+    }
+    return values;
+  };
+  return { ...pages, data: pages.data.map(convert) };
 }

@@ -7,11 +7,12 @@ import { decompressPage, readDataPage, readDataPageV2 } from 'hyparquet/src/data
 import { readPlain } from 'hyparquet/src/plain.js';
 import { getMaxDefinitionLevel } from 'hyparquet/src/schema.js';
 import { MISSING, WIDE } from '../../../../compiler/emit-js/contract.ts';
-import { narrow } from '../../../../compiler/values/number.ts';
+import { narrow, type Integer } from '../../../../compiler/values/number.ts';
 import { isUsableReal, setCell, type Cells, type TextPack } from '../cells.ts';
 import type { Chunk } from './file.ts';
-import { readRuns } from './runs.ts';
+import { readRuns, startsWithRun } from './runs.ts';
 import type { Meaning } from './meaning.ts';
+import { julianMicros } from './times.ts';
 
 export interface Decoding {
   readonly meaning: Meaning;
@@ -98,7 +99,8 @@ class Pages {
     }
     const levelsEnd = start.offset + (second?.repetition_levels_byte_length ?? 0) + levelBytes;
     start.offset = levelsEnd - levelBytes;
-    const levels = scratch.integers(0, this.present > 0 ? page.cells.length : 0);
+    const isFull = this.present === 0 || startsWithRun(start, this.present, page.cells.length);
+    const levels = scratch.integers(0, isFull ? 0 : page.cells.length);
     readRuns(start, 32 - Math.clz32(this.present), levels);
     const count = page.cells.length - countOthers(levels, this.present);
 
@@ -139,16 +141,19 @@ class Pages {
     const { meaning, texts } = this.decoding;
     const { type, type_length } = this.decoder.element;
     if (meaning.isBytes && packTexts(reader, count, texts, into.cells)) return;
-    this.convert(readPlain(reader, type!, count, type_length), count, into);
+    const stored = type === 'INT96' ? readInt96(reader, count) : readPlain(reader, type!, count, type_length);
+    this.convert(stored, count, into);
   }
 
   private convert(stored: DecodedArray, count: number, into: Cells): void {
     const { meaning, texts, onUnusable } = this.decoding;
-    const { type, value, divisor = 1 } = meaning;
+    const { type, value, pack, divisor = 1 } = meaning;
     const { cells } = into;
     if (stored.length < count) throw new Error('a page has too few values');
     const convertOne = (index: number, one: unknown): void => {
-      setCell(into, index, type, value((typeof one === 'bigint' ? narrow(one) : one) as never), texts);
+      const plain = (typeof one === 'bigint' ? narrow(one) : one) as never;
+      if (pack) cells[index] = pack(plain, texts);
+      else setCell(into, index, type, value(plain), texts);
     };
     const isInBulk = meaning.divisor !== undefined && !Array.isArray(stored);
     if (stored instanceof BigInt64Array) {
@@ -167,6 +172,15 @@ class Pages {
     const isFloat = type === 'real' && !this.decoder.type.startsWith('INT');
     if (isFloat && dropUnusable(cells, count)) onUnusable();
   }
+}
+
+function readInt96({ view, offset }: DataReader, count: number): Integer[] {
+  const micros = [];
+  for (let at = offset; micros.length < count; at += 12) {
+    const nanos = view.getInt32(at + 4, true) * 2 ** 32 + view.getUint32(at, true);
+    micros.push(julianMicros(view.getInt32(at + 8, true), nanos));
+  }
+  return micros;
 }
 
 /** Makes WIDE of what a double cannot hold, and tells whether there was any. */

@@ -38,3 +38,10 @@ function wordAt(view: DataView, at: number): number {
   for (let byte = 1; byte < 4 && at + byte < view.byteLength; byte++) word |= view.getUint8(at + byte) << (8 * byte);
   return word;
 }
+
+/** Whether the first `count` values are one run of `value`, which is below 256. */
+export function startsWithRun({ view, offset }: DataReader, value: number, count: number): boolean {
+  const reader = { view, offset };
+  const header = readVarInt(reader);
+  return (header & 1) === 0 && header >>> 1 >= count && view.getUint8(reader.offset) === value;
+}

@@ -4,6 +4,7 @@ import { Failure } from '../../../errors.ts';
 import { recordText } from '../../../input/batch.ts';
 import { excerpt } from '../../../input/faults.ts';
 import type { FormatState } from '../../../input/format.ts';
+import { memberCheck } from '../../../input/json/members.ts';
 import { flatName, sameName } from '../../../input/paths.ts';
 import type { ReadPlan } from '../../../input/plan.ts';
 import { TypesChanged, type Batch, type Column, type ScanRequest, type Table } from '../../table.ts';
@@ -153,8 +154,9 @@ export class TextTable implements Table {
   /** The records that have a column besides these, each with the first. */
   private othersIn({ batch }: Parsed, names: ReadonlySet<string>): [row: number, name: string][] {
     const others: [number, string][] = [];
+    const hasOnlyThese = memberCheck(batch, names);
     for (let row = 0; row < batch.count; row++) {
-      if (batch.faults?.has(row)) continue;
+      if (batch.faults?.has(row) || hasOnlyThese(row)) continue;
       const other = this.guesses.namesIn!(recordText(batch, row)).find((name) => !names.has(name));
       if (other !== undefined) others.push([row, other]);
     }
