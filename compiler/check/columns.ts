@@ -21,10 +21,24 @@ function named<T>(all: readonly T[], name: string, nameOf: (one: T) => string): 
 
 export const columnName = ({ path }: Column): string => pathText(path);
 
+const byFoldedName = new WeakMap<Schema, Map<string, Column[]>>();
+
+function columnsNamed(schema: Schema, name: string): Column[] {
+  let index = byFoldedName.get(schema);
+  if (!index) {
+    byFoldedName.set(schema, (index = new Map<string, Column[]>()));
+    for (const column of schema.columns) {
+      const key = folded(columnName(column));
+      index.set(key, [...(index.get(key) ?? []), column]);
+    }
+  }
+  return named(index.get(folded(name)) ?? [], name, columnName);
+}
+
 function columnsAt(schema: Schema, path: Path): Column[] {
-  const flat = named(schema.columns, pathText(path), columnName);
+  const flat = columnsNamed(schema, pathText(path));
   if (flat.length > 0 || path.length === 1) return flat;
-  const [outer] = named(schema.columns, String(path[0]), columnName);
+  const [outer] = columnsNamed(schema, String(path[0]));
   const nested = schema.nested?.(outer ? [...outer.path, ...path.slice(1)] : path);
   return nested ? [nested] : [];
 }
@@ -36,23 +50,26 @@ export class TableColumns implements Source {
   readonly tables: NonNullable<Source['tables']>;
   /** An ON sees only the tables up to its own. */
   visible: number;
-  /** Where windows go by it, `ts` is that time in seconds, as it is in a stream. */
-  windowTime: UsedColumn | undefined;
   private readonly truths = new Map<Expr, InputField>();
 
   constructor(
     private readonly relations: readonly Relation[],
-    hasWindows: boolean,
+    private readonly hasWindows: boolean,
   ) {
     this.visible = relations.length;
     this.tables = {
       identify: (path) => {
         const [found, ...others] = this.find(path);
-        return found && others.length === 0 ? [found.relation.alias, ...found.column.path] : path;
+        return found && others.length === 0 && !this.isTime(path) ? [found.relation.alias, ...found.column.path] : path;
       },
       truthsIn: (expr) => this.truths.get(expr),
       ownWindows: !hasWindows,
     };
+  }
+
+  /** With windows in time, a bare `ts` is that time in seconds, as in a stream. With its table's name it is a column. */
+  private isTime(path: Path): boolean {
+    return this.hasWindows && folded(pathText(path)) === TIME;
   }
 
   find(path: Path, relations = this.relations.slice(0, this.visible)): Found[] {
@@ -102,11 +119,8 @@ export class TableColumns implements Source {
   }
 
   reference(path: Path, span: Span): Expr {
-    const { windowTime } = this;
-    const isTs = (name: string): boolean => folded(name) === TIME;
-    if (windowTime && isTs(pathText(path)) && this.find(path).length === 0) return OPTIONAL_TIME_IN_SECONDS;
+    if (this.isTime(path)) return OPTIONAL_TIME_IN_SECONDS;
     const used = this.use(this.resolve(path, span), span);
-    if (used === windowTime && isTs(columnName(used.column))) return OPTIONAL_TIME_IN_SECONDS;
     this.bySpan.set(span, used);
     if (used.column.type !== 'boolean') return variable(used.name, used.column.type, true);
     const truth = convert(variable(used.name, 'integer', true), 'boolean');

@@ -23,6 +23,7 @@ import { childrenOf } from './source.ts';
 
 /** A set of relations is the bits of one integer. */
 const MAX_TABLES = 30;
+const MAX_CONDITIONS = 500;
 
 export interface TableOptions extends Omit<QueryOptions, 'inFile' | 'checkConditions'> {
   /** The column that holds the time, or null where rows have only their order. */
@@ -61,7 +62,6 @@ export function checkTableQuery(select: TableSelect, schemas: readonly Schema[],
   ]);
   const goesByTime = window?.length || calls.some(({ name }) => /^(first|last)$/i.test(name.text));
   const time = goesByTime ? timeColumn(select, relations, columns, options) : undefined;
-  if (window?.length) columns.windowTime = time;
 
   const operand = (expr: Expr, node: Expression): Operand => {
     const read = [...variablesOf(expr)].map((name) => (name === TIME ? time : columns.used.get(name)) as UsedColumn);
@@ -128,7 +128,8 @@ function piecesOf(condition: Expression | null): Expression[] {
   for (const pending = condition ? [condition] : []; pending.length > 0;) {
     const node = pending.pop() as Expression;
     if (node.kind === 'operator' && node.operator === 'and') pending.push(...node.operands.toReversed());
-    else pieces.push(node);
+    else if (pieces.push(node) > MAX_CONDITIONS)
+      throw new Mistake(`a clause is limited to ${MAX_CONDITIONS} conditions`, node.span, 'NOT IN can stand for many');
   }
   return pieces;
 }

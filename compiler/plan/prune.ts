@@ -1,7 +1,7 @@
 // Only the columns that something reads are parsed, and held in hash tables.
 import { TIME } from '../check/expression.ts';
 import { type Expr, variablesOf } from '../ir/expr.ts';
-import type { TableQuery } from '../tables.ts';
+import type { TableQuery, UsedColumn } from '../tables.ts';
 import { conditionsOf, mapInputs, type Plan, relationsOf } from './plan.ts';
 
 /** What the query reads of each row that has passed its joins and its WHERE. */
@@ -17,7 +17,7 @@ export function resultReads({ query, time }: TableQuery): string[] {
 const namesIn = (all: readonly Expr[]): string[] => all.flatMap((expr) => [...variablesOf(expr)]);
 
 export function pruneColumns(root: Plan, query: TableQuery): Plan {
-  const columnOf = (name: string): TableQuery['time'] => (name === TIME ? query.time : query.columns.get(name));
+  const columnOf = (name: string): UsedColumn | undefined => (name === TIME ? query.time : query.columns.get(name));
 
   function prune(plan: Plan, above: readonly string[]): Plan {
     const needed = (conditions: readonly { expr: Expr }[], of: Plan): string[] =>
@@ -26,8 +26,12 @@ export function pruneColumns(root: Plan, query: TableQuery): Plan {
         return column && relationsOf(of) & (1 << column.relation.index);
       });
     switch (plan.kind) {
-      case 'Scan':
-        return { ...plan, columns: needed([], plan).flatMap((name) => query.columns.get(name) ?? []) };
+      case 'Scan': {
+        const places = new Map(plan.relation.schema.columns.map((column, place) => [column, place]));
+        const placeOf = ({ column }: UsedColumn): number => places.get(column) ?? places.size;
+        const columns = needed([], plan).flatMap((name) => query.columns.get(name) ?? []);
+        return { ...plan, columns: columns.sort((a, b) => placeOf(a) - placeOf(b)) };
+      }
       case 'Filter':
         return { ...plan, input: prune(plan.input, needed(plan.predicates, plan)) };
       case 'Join': {

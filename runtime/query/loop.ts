@@ -130,7 +130,10 @@ export class Loop {
   }
 
   hash(codes: readonly string[]): string {
-    return codes.reduce((hash, code) => `mixCode(${hash}, ${code})`, String(SEED));
+    // The calls for a table's every column would nest too deep for V8's parser.
+    const shallow = (hash: string, index: number): string =>
+      index % 16 === 15 ? this.code.constant('hash', hash) : hash;
+    return codes.reduce((hash, code, index) => `mixCode(${shallow(hash, index)}, ${code})`, String(SEED));
   }
 
   /** For an operator that grows with its rows. */

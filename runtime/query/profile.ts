@@ -17,12 +17,12 @@ export class Profile {
   private since = 0;
 
   /** Operators should not run far past the rows that a LIMIT needs. */
-  constructor(rowsNeeded: number) {
+  constructor(private readonly rowsNeeded: number) {
     this.rowsPerRun = Math.max(1, Math.min(rowsNeeded, MOST_ROWS_PER_RUN));
   }
 
   readonly of = (plan: Plan): Measure => {
-    if (!this.measures.has(plan)) this.measures.set(plan, { rows: 0, selfMs: 0, wasStopped: false });
+    if (!this.measures.has(plan)) this.measures.set(plan, { rows: 0, selfMs: 0, wasStopped: this.rowsNeeded === 0 });
     return this.measures.get(plan) as Measure;
   };
 

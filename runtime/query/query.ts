@@ -153,7 +153,8 @@ async function start(checked: TableQuery, settings: QuerySettings, notes: () => 
   const estimator = new Estimator(checked, (column) => statistics.get(column));
   const plan = planQuery(checked, estimator, settings);
   const stopsEarly = plan.kind === 'Limit' && !query.isGrouped && query.order.length === 0;
-  const profile = mode === 'analyze' ? new Profile(stopsEarly ? query.offset + query.limit : Infinity) : undefined;
+  const rowsNeeded = query.limit && (stopsEarly ? query.offset + query.limit : Infinity);
+  const profile = mode === 'analyze' ? new Profile(rowsNeeded) : undefined;
   const run = new Run(checked, estimator, { ...settings, profile });
   const columns = resultColumns(checked);
 
