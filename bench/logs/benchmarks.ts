@@ -6,6 +6,7 @@ import { seconds, type Benchmark, type Figure } from '../figure.ts';
 import { WATCH_MEMORY, median, megabytesIn, node, race } from '../measure.ts';
 import { CLI, freshFile, generated } from '../workspace.ts';
 import { generateLines, groupingAccuracy, type Style } from './generate.ts';
+import { HELD_OUT } from './held-out.ts';
 import { ACCESS, TUNED } from './styles.ts';
 
 const LINES = 300_000;
@@ -95,6 +96,8 @@ async function grouping(label: string, style: Style): Promise<Figure> {
 const templates: Benchmark = async () => {
   const figures = [];
   for (const [name, style] of Object.entries(TUNED)) figures.push(await grouping(`grouping, tuned on: ${name}`, style));
+  for (const [name, style] of Object.entries(HELD_OUT))
+    figures.push(await grouping(`grouping, held out: ${name}`, style));
   return figures;
 };
 

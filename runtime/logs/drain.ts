@@ -60,9 +60,9 @@ export class Drain<T extends Template> {
     const { similarity: least } = this.settings;
     const similar = this.best(tokens, false, (words) => similarity(words, tokens, least));
     const twin =
-      similar || !mayStartWithName(tokens, least)
+      similar || !mayStartWithName(tokens)
         ? undefined
-        : this.best(tokens, true, (words) => twinship(words, tokens));
+        : this.best(tokens, true, (words) => twinship(words, tokens, least));
     const template = similar ?? twin ?? this.create(tokens);
     template.tokens.forEach((word, at) => {
       if (word === tokens[at] || word === WILDCARD) return;

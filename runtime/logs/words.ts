@@ -39,18 +39,21 @@ const KINDS = new Map<string, Kind>([
 ]);
 
 /** Shorter words with these endings are as likely to be names. */
-const PARTICIPLE_OR_ADVERB = /^[a-z]{4,}ed$|^[a-z]{6,}ly$/;
+const PARTICIPLE_OR_ADVERB = /^[A-Za-z]{4,}(?:ed|ED)$|^[A-Za-z]{6,}ly$|^[A-Z][a-z]{4,}ing$/;
 
 const BEFORE_STATE = /^(to|from|as|state|status|->|=>):?$/i;
 
 /** Whether the word is a value of something that changes, as in "moved to paid" but not "failed to start". */
-export const namesState = (before: string | undefined, word: string): boolean =>
-  before !== undefined && BEFORE_STATE.test(before) && !VERBS.includes(word);
+export function namesState(words: readonly string[], at: number): boolean {
+  const next = words.at(at + 1) ?? '';
+  const endsPhrase = !/^[a-z]/i.test(next) || kindOf(next) === Kind.Grammar;
+  return at > 0 && BEFORE_STATE.test(words[at - 1]) && endsPhrase && !VERBS.includes(words[at]);
+}
 
 export function kindOf(token: string): Kind {
   const word = token.replace(/^[([]|[)\].,:;!]{1,3}$/g, '');
   const lower = word.toLowerCase();
-  const kind = KINDS.get(lower) ?? (PARTICIPLE_OR_ADVERB.test(lower) ? Kind.Telling : Kind.Other);
+  const kind = KINDS.get(lower) ?? (PARTICIPLE_OR_ADVERB.test(word) ? Kind.Telling : Kind.Other);
   // In capitals it may be a code, such as AT or BE.
   return kind === Kind.Grammar && word !== lower ? Kind.Telling : kind;
 }
