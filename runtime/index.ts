@@ -6,6 +6,7 @@ export type { Outcome, PrecomputedFile, PutOptions, Row, Time } from './library/
 export type { LinesOptions, LinesReport } from './library/lines.ts';
 export { open, type OpenOptions } from './library/open.ts';
 export { query, type QueryOptions, type TableResult } from './library/query.ts';
+export type { Coverage as RangeCoverage, RangeOptions } from './read/range/range.ts';
 export type { SqlValue } from './store/store.ts';
 export type { ContinuousQuery, QueryReport } from './library/stream/continuous.ts';
 export type { StreamOptions } from './library/stream/options.ts';

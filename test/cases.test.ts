@@ -72,6 +72,25 @@ const WIDE_NUMBERS = {
 };
 
 describe.each([...RUNTIMES, ...[1, 2, 3, 4, 5].map(spaced)])('%s', (_, load) => {
+  test('the repeated hour in autumn', () => {
+    const file = load(
+      `zone "America/Chicago"  stream m { value v integer  rollup 1h keep forever }
+       precompute h = sum(m.v) per hour  precompute d = sum(m.v) per day`,
+      ['02T06:30', '02T07:30', '03T05:30', '03T06:00'].map((time, index) => [`2025-11-${time}:00Z`, 2 ** index]),
+    );
+    expect(rows(file, 'SELECT v_sum FROM m_1h ORDER BY w').flat()).toEqual([1, 2, 4, 8]);
+    expect(rows(file, 'SELECT period, value FROM h ORDER BY value')).toEqual([
+      ['2025-11-02T01-05:00', 1],
+      ['2025-11-02T01-06:00', 2],
+      ['2025-11-02T23-06:00', 4],
+      ['2025-11-03T00-06:00', 8],
+    ]);
+    expect(rows(file, 'SELECT period, value FROM d ORDER BY period')).toEqual([
+      ['2025-11-02', 7],
+      ['2025-11-03', 8],
+    ]);
+  });
+
   test('before 1970', () => BEFORE_1970.check(load(BEFORE_1970.policy, BEFORE_1970.events)));
 
   test('first and last on equal times', () => {

@@ -1,4 +1,4 @@
-import type { Stream } from '../policy.ts';
+import type { Field, Rollup, Stream } from '../policy.ts';
 import type { Hops, Query } from '../query.ts';
 import type { Expr, Type, ValueType } from './expr.ts';
 
@@ -23,6 +23,16 @@ export interface StreamProgram {
   readonly views: readonly View[];
   /** Where it counts text that was read as a number. */
   readonly drift?: Table;
+  /** What a range is read from. A stream with rollups has panes. */
+  readonly rollups: readonly StoredRollup[];
+  readonly panes?: Table;
+}
+
+export interface StoredRollup {
+  readonly rollup: Rollup;
+  readonly table: Table;
+  /** For the values that have quantiles. */
+  readonly sketches: ReadonlyMap<Field, Table>;
 }
 
 export interface Column {

@@ -181,6 +181,8 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
     count: { kind: 'call', procedure: count, values: event.arguments },
     advance: clock.advance,
     drift: queries.drift,
+    rollups: rollups.map(({ rollup, table, sketches }) => ({ rollup, table, sketches: sketches.tables })),
+    panes: panes.table,
     procedures,
     views,
   };

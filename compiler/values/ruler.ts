@@ -63,4 +63,13 @@ export class Ruler {
     const [origin, pane] = [this.hops.origin * MICROS, this.hops.pane * MICROS];
     return Math.floor((this.placeOf(time) - origin) / pane) * pane + origin;
   }
+
+  /** The time at which the pane around a time starts. */
+  startOf(time: number): number {
+    return this.timeOf(this.paneOf(time));
+  }
+
+  endOf(time: number): number {
+    return this.timeOf(this.paneOf(time) + this.hops.pane * MICROS);
+  }
 }

@@ -8,6 +8,7 @@ import { findStream } from '../input/plan.ts';
 import { DEFAULT_SOURCE, describeGap, expectedOf, Ledger, positionOf } from '../load/ledger.ts';
 import { Schedule, type Every } from '../load/schedule.ts';
 import { advance } from '../read/advance.ts';
+import { type Coverage as RangeCoverage, type RangeOptions, readRange } from '../read/range/range.ts';
 import { read } from '../read/read.ts';
 import type { SqlValue, Store } from '../store/store.ts';
 import { describeEvent, EventEncoder } from './encoder.ts';
@@ -153,6 +154,19 @@ export class PrecomputedFile {
     const objects: T[] = [];
     for (const row of rows) objects.push(toObject(columns, row) as T);
     return objects;
+  }
+
+  /** Any range of a stream, in steps, from its rollups. */
+  range<T = Row>(stream: string, options?: RangeOptions): { rows: T[]; coverage: RangeCoverage } {
+    if (typeof stream !== 'string') throw new UsageError('range needs the name of a stream');
+    this.write();
+    this.store.exec('SAVEPOINT range');
+    try {
+      const { columns, rows, coverage } = readRange(this.store, this.compiled, stream, options ?? undefined);
+      return { rows: Array.from(rows, (row) => toObject(columns, row) as T), coverage };
+    } finally {
+      this.store.exec('RELEASE range');
+    }
   }
 
   /** Moves the clock of one stream, or of all, forward without an event. */

@@ -6,12 +6,15 @@ import { asOutOfMemory } from '../query/memory/limit.ts';
 import { withObjects } from '../query/objects.ts';
 import { answer, type QuerySettings } from '../query/query.ts';
 import { type CatalogOptions, openCatalog } from '../query/sources/catalog.ts';
+import { parseZone } from '../zone.ts';
 import { type DriftReport, driftReports, plain, type StreamRow } from './stream/rows.ts';
 
 export interface QueryOptions
   extends Omit<CatalogOptions, 'tables'>, Pick<QuerySettings, 'time' | 'reorder' | 'pushdown'> {
   /** By name, each table's path or its rows. */
   readonly tables?: Readonly<Record<string, string | readonly object[]>>;
+  /** Where windows begin, and how times without an offset are read. The default is UTC. */
+  readonly zone?: string;
   /** Gives the plan and no rows. */
   readonly explain?: boolean;
   /** Gives the plan too, with each operator's actual rows and time. */
@@ -32,7 +35,7 @@ export interface TableResult<Row = StreamRow> {
 
 /** Answers one SELECT over files, tables or arrays. Rejects with a `PolicyError` for a mistake in it. */
 export async function query<Row = StreamRow>(sql: string, options: QueryOptions = {}): Promise<TableResult<Row>> {
-  const { tables = {}, explain, analyze, maxMemory, time, reorder, pushdown, ...sources } = options;
+  const { tables = {}, explain, analyze, maxMemory, time, zone, reorder, pushdown, ...sources } = options;
   const entries = Object.entries(tables);
   const [odd] = entries.find(([, table]) => typeof table !== 'string' && !Array.isArray(table)) ?? [];
   if (odd !== undefined) throw new UsageError(`tables.${odd} must be a path or an array of objects`);
@@ -43,7 +46,7 @@ export async function query<Row = StreamRow>(sql: string, options: QueryOptions 
   const catalog = withObjects(Object.fromEntries(arrays), files, sources.timeFormat);
   try {
     const mode = analyze ? 'analyze' : explain ? 'explain' : undefined;
-    const result = await answer(sql, catalog, { time, reorder, pushdown, guard, mode });
+    const result = await answer(sql, catalog, { time, zone: parseZone('zone', zone), reorder, pushdown, guard, mode });
     const columns = distinctNames(result.columns);
     // A copy has the same shape, and a column named __proto__ stays a column.
     const blank: StreamRow = Object.fromEntries(columns.map((name) => [name, null]));

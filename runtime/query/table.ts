@@ -1,5 +1,6 @@
 // What a query needs of a table, whatever its format.
 import type { Column, ColumnType, Schema } from '../../compiler/tables.ts';
+import type { Zone } from '../../compiler/values/zone.ts';
 
 export type { Column, ColumnType };
 
@@ -33,11 +34,14 @@ export interface Batch {
   readonly wide: ReadonlyMap<number, bigint>;
 }
 
+/** Its zone is for the times that have no offset. The default is UTC. */
+export type TimeColumn = Column & { readonly zone?: Zone };
+
 export interface ScanRequest {
   /** Of this table, in any order. There may be none. */
   readonly columns: readonly Column[];
   /** The column that is read as a time into cell 0, MISSING where it holds none. Without it, that cell is not read. */
-  readonly time?: Column;
+  readonly time?: TimeColumn;
   /** The query has `*`, so a column that the table does not list yet would change its result. */
   readonly wantsAll?: boolean;
 }

@@ -2,6 +2,7 @@ import { sameName } from '../../compiler/check/names.ts';
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { Compiled } from '../../compiler/index.ts';
 import type { Field, Policy } from '../../compiler/policy.ts';
+import { isUtc } from '../../compiler/values/zone.ts';
 import type { Store } from '../store/store.ts';
 
 /** What a policy says of a file's views. */
@@ -23,6 +24,8 @@ export interface Relation {
   /** Whether equal `order` columns mean one row. */
   readonly unique: boolean;
   readonly ofPolicy: boolean;
+  /** Whether its `period` is an hour with an offset. */
+  readonly hasLocalHours?: boolean;
 }
 
 export { sameName };
@@ -43,6 +46,8 @@ export function findRelation(store: Store, compiled: Declared, wanted: string): 
       fields: fields.filter(({ name }) => (summarises ? view.order : view.columns).includes(name)),
       unique: summarises,
       ofPolicy: true,
+      hasLocalHours:
+        !isUtc(stream.zone) && stream.answers.some(({ name, period }) => name === view.name && period === 'hour'),
     };
   }
   const name = relationNames(store).find((other) => sameName(other, wanted));

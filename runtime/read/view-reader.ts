@@ -35,7 +35,9 @@ function prepareLookup(store: Store, relation: Relation, sample: Where): Lookup 
   const statement = store.prepare(
     `SELECT * FROM ${identifier(relation.name)}` +
       (tests.length > 0 ? ` WHERE ${tests.join(' AND ')}` : '') +
-      (unsorted.length > 0 ? ` ORDER BY ${unsorted.map((name) => `${identifier(name)} NULLS LAST`).join(', ')}` : ''),
+      (unsorted.length > 0
+        ? ` ORDER BY ${unsorted.map((name) => `${sortKey(relation, name)} NULLS LAST`).join(', ')}`
+        : ''),
   );
   const binders = filters.filter(({ isNull }) => !isNull).map(({ given, column }) => binder(relation, given, column));
   const parameters = (where: Where): SqlValue[] => binders.map((bind) => bind(where));
@@ -45,6 +47,12 @@ function prepareLookup(store: Store, relation: Relation, sample: Where): Lookup 
     return row ? [row] : [];
   };
 }
+
+/** East of Greenwich, the names of a repeated hour would sort the wrong way round. */
+const sortKey = ({ hasLocalHours }: Relation, column: string): string =>
+  hasLocalHours && column === 'period'
+    ? "julianday(substr(period, 1, 13) || ':00' || substr(period, 14, 6))"
+    : identifier(column);
 
 function findColumn({ name, columns }: Relation, given: string): string {
   const column = columns.find((other) => sameName(other, given));

@@ -62,3 +62,28 @@ test('a date without a year takes the latest that is not in the future', async (
   );
   expect(await read(['31.12. 10:00'], 'dd.MM. HH:mm')).toEqual([micros('2025-12-31T10:00Z')]);
 });
+
+describe('in a zone', () => {
+  const policy = (format?: string) =>
+    `zone "America/New_York"  stream t { time from at ${format ? `format "${format}"` : ''}  raw keep 1h }`;
+  const INPUTS = [(time) => `at\n${`${time}\n`.repeat(50)}`, (time) => `{"at":"${time}"}\n`.repeat(50)];
+
+  test.each([
+    ['2025-11-02 01:30:00', '2025-11-02T05:30Z'],
+    ['2025-03-09T02:30:00.5', '2025-03-09T07:30:00.5Z'],
+    ['2025-03-09T02:30:00Z', '2025-03-09T02:30Z'],
+    ['13/06/2025 21:30', '2025-06-14T01:30Z'],
+    ['Fri Jun 13 21:30:05 UTC 2025', '2025-06-13T21:30:05Z'],
+    ['13 Jun 2025 16:30:05 PST', '2025-06-14T00:30:05Z'],
+    ['20250613T213005', '2025-06-14T01:30:05Z'],
+    ['20250613T213005Z', '2025-06-13T21:30:05Z'],
+    ['02.11.2025 01:30', '2025-11-02T05:30Z', 'dd.MM.yyyy HH:mm'],
+    ['02.11.2025 01:30 +0000', '2025-11-02T01:30Z', '%d.%m.%Y %H:%M %z'],
+    ['2025-11-02T01:30:00Z', '2025-11-02T01:30Z', '%Y-%m-%dT%H:%M:%SZ'],
+  ] as string[][])('%s is %s', async (...[time, instant, format]) => {
+    for (const input of INPUTS) {
+      const { events } = await readAll(policy(format), input(time));
+      expect(events.map(([read]) => read)).toEqual(Array(50).fill(micros(instant)));
+    }
+  });
+});

@@ -27,7 +27,7 @@ function statesOf({ policy, steps }): Record<string, boolean> {
     'an event ahead of the clock': any(({ events, clock }) => events.some(({ micros }) => micros > clock)),
     'an expired window': any(({ stream, events, clock }) =>
       stream.rollups.some(({ window, keep }) =>
-        events.some(({ micros }) => !isKept(micros, window, secondsOf(keep), clock)),
+        events.some(({ micros }) => !isKept(micros, window, secondsOf(keep), clock, stream.zone)),
       ),
     ),
     'a full reservoir': groups.some(({ rows, count }) => count !== null && rows.length > count),

@@ -6,6 +6,7 @@ import { planFields } from '../../runtime/input/plan.ts';
 import { Reader } from '../../runtime/input/reader.ts';
 import { driftReports, rowsOf } from '../../runtime/library/stream/rows.ts';
 import { Pipeline } from '../../runtime/stream/pipeline.ts';
+import { parseZone } from '../../runtime/zone.ts';
 import { TAILQ, workspace } from '../cli/support/cli.ts';
 import { oneOf, upTo } from './generate/choices.ts';
 import { printQuery } from './generate/print.ts';
@@ -24,7 +25,7 @@ const span = (seconds) => (seconds === Infinity ? 'never' : `${seconds}s`);
 
 async function streamAgrees(scenario, limits, form, lookEvery) {
   const [{ queries }, arrivals] = [scenario.policy[0], arrivalsOf(scenario)];
-  const stream = new Stream({ lateness: span(limits.lateness) });
+  const stream = new Stream({ zone: queries[0].zone, lateness: span(limits.lateness) });
   const running = queries.map((query) => stream.continuous(printQuery(query)));
   arrivals.forEach((arrival, index) => {
     stream.write(FORMS[form](arrival, index));
@@ -40,7 +41,7 @@ async function streamAgrees(scenario, limits, form, lookEvery) {
 
 function ringAgrees(scenario, { ring }, form) {
   const arrivals = arrivalsOf(scenario);
-  const stream = new Stream({ ringEvents: ring });
+  const stream = new Stream({ zone: scenario.policy[0].zone, ringEvents: ring });
   arrivals.forEach((arrival, index) => stream.write(FORMS[form](arrival, index)));
   stream.end();
   const held = arrivals.slice(-ring);
@@ -59,15 +60,16 @@ const FORMATS = {
 /** `sizes` are those of the chunks, over and over. */
 async function readInChunks(queries, text, format, { lateness, ring }, sizes) {
   const rows = queries.map(() => []);
+  const zone = parseZone('zone', queries[0].zone);
   const pipeline = new Pipeline(
     queries.map((query, at) => ({
-      query: compileQuery(printQuery(query)),
+      query: compileQuery(printQuery(query), zone),
       onWindow: (window) => rows[at].push(...rowsOf(window)),
     })),
     { lateness: lateness * 1000, ring: { events: ring } },
   );
   const unpack = unpacker();
-  const reader = new Reader(planFields(pipeline.inputs, { time: 'ts', format }), {
+  const reader = new Reader(planFields(pipeline.inputs, { time: 'ts', format, zone }), {
     emit: (batch) => pipeline.take(batch, unpack(batch)[0]),
   });
   const bytes = Buffer.from(text);
@@ -104,7 +106,12 @@ function commandAgrees(scenario, limits, format, source) {
   const space = workspace(TAILQ);
   space.write('input', write(arrivals));
   const options = query.window ? ['--lateness', span(limits.lateness)] : ['--ring', String(limits.ring)];
-  const words = ['--json', ...(query.window === 'all' ? [] : options), printQuery(query)];
+  const words = [
+    '--json',
+    ...(query.zone ? ['--zone', query.zone] : []),
+    ...(query.window === 'all' ? [] : options),
+    printQuery(query),
+  ];
   const { status, stdout, stderr } =
     source === 'file' ? space.run(...words, 'input') : space.feed(write(arrivals), ...words);
   expect({ status, stderr }).toEqual({ status: 0, stderr });

@@ -32,7 +32,7 @@ export class History {
 
   offer(ts: Input, inputs: readonly Input[]): Verdict {
     const { stream } = this;
-    const micros = readTime(ts);
+    const micros = readTime(ts, this.stream.zone);
     const fields = new Map<string, Value | undefined>([['ts', micros === undefined ? undefined : micros / 1e6]]);
     inputsOf(stream).forEach((field, index) => fields.set(field.name, readInput(inputs[index], field.type)));
     const unusable = (names: Iterable<string>) => [...names].filter((name) => fields.get(name) === undefined);
@@ -61,17 +61,18 @@ export class History {
     this.moveClock(micros);
     this.refusals.remember(event, this.clock!);
     const kept = [
-      ...stream.rollups.map(({ window, keep }) => isKept(micros, window, secondsOf(keep), this.clock!)),
+      ...stream.rollups.map(({ window, keep }) => isKept(micros, window, secondsOf(keep), this.clock!, stream.zone)),
       ...(stream.queries ?? []).map(
         ({ window, keep = 'forever' }) =>
-          typeof window !== 'object' || outlasts(windowsAround(micros, window)[0].end, secondsOf(keep), this.clock!),
+          typeof window !== 'object' ||
+          outlasts(windowsAround(micros, window, stream.zone)[0].end, secondsOf(keep), this.clock!),
       ),
     ];
     return { kind: kept.includes(true) || kept.length === 0 ? 'counted' : 'too old' };
   }
 
   advance(ts: Input): Verdict {
-    const micros = readTime(ts);
+    const micros = readTime(ts, this.stream.zone);
     if (micros === undefined || micros < (this.clock ?? -Infinity) || this.isInFuture(micros)) {
       return { kind: 'refused', faulty: [] };
     }

@@ -1,16 +1,15 @@
 // What an exact stream declines to count, and the views that say so.
-import { periodText, secondsOf, wholeSeconds, windowAround } from './calendar.ts';
-import type { Counted, Exact, Period, Stream } from './model.ts';
+import { PERIOD_WINDOWS, periodText, secondsOf, wholeSeconds, windowAround } from './calendar.ts';
+import type { Counted, Exact, Stream } from './model.ts';
 
 export type Reason = 'repeat' | 'late' | 'closed';
 
-const WINDOWS: Record<Period, string> = { hour: '1h', day: '1d', week: '1w', month: '1mo', year: '1y' };
-
-const periodAround = (second: number, unit: Period) => windowAround(second, WINDOWS[unit]);
+const periodAround = (second: number, { unit, zone }: NonNullable<Exact['period']>) =>
+  windowAround(second, PERIOD_WINDOWS[unit], zone);
 
 /** The second at which the period of an event closes. */
 export const closingOf = ({ period }: Exact, micros: number): number =>
-  period ? periodAround(wholeSeconds(micros), period.unit).end + secondsOf(period.close) : Infinity;
+  period ? periodAround(wholeSeconds(micros), period).end + secondsOf(period.close) : Infinity;
 
 export class Refusals {
   readonly declined: { reason: Reason; event: Counted }[] = [];
@@ -55,7 +54,7 @@ export class Refusals {
 
 export function closedThrough({ period }: Exact, clock: number | null): string | null {
   if (!period || clock === null) return null;
-  let last = periodAround(wholeSeconds(clock), period.unit);
-  while (last.end + secondsOf(period.close) > wholeSeconds(clock)) last = periodAround(last.start - 1, period.unit);
-  return periodText(last.start * 1e6, period.unit);
+  let last = periodAround(wholeSeconds(clock), period);
+  while (last.end + secondsOf(period.close) > wholeSeconds(clock)) last = periodAround(last.start - 1, period);
+  return periodText(last.start * 1e6, period.unit, period.zone);
 }

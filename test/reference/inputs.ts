@@ -1,5 +1,6 @@
 // What a bound value means as a time, a number or text. Each reader gives undefined for an unusable one.
 import type { Field, Input, Value } from './model.ts';
+import { instantOf } from './zone.ts';
 
 export const LARGEST_REAL = 1e120;
 
@@ -47,19 +48,23 @@ function epochMicros(epoch: bigint | number): number | undefined {
   return Number(Number(epoch).toFixed(digits).replace('.', '')) + 0;
 }
 
-function isoMicros(text: string): number | undefined {
+function isoMicros(text: string, zone?: string): number | undefined {
   const parts = /^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:\.(\d+))?(?:Z|([+-]\d\d):?(\d\d))?$/.exec(text);
   if (!parts) return undefined;
   const [, day, time, fraction = '', offsetHours = '+00', offsetMinutes = '00'] = parts;
   if (!new Date(`${day}T${time}Z`).toJSON()?.startsWith(day)) return undefined;
-  return Date.parse(`${day}T${time}${offsetHours}:${offsetMinutes}`) * 1000 + Number(`${fraction}000000`.slice(0, 6));
+  const written = Date.parse(`${day}T${time}${offsetHours}:${offsetMinutes}`) / 1000;
+  return (
+    (parts[4] || text.endsWith('Z') ? written : instantOf(written, zone)) * 1e6 +
+    Number(`${fraction}000000`.slice(0, 6))
+  );
 }
 
 /** Microseconds since 1970. */
-export function readTime(input: Input): number | undefined {
+export function readTime(input: Input, zone?: string): number | undefined {
   if (typeof input === 'object') return undefined;
   const epoch = typeof input !== 'string' ? input : input.endsWith('%') ? undefined : numericText(input);
-  const micros = epoch === undefined ? isoMicros(String(input)) : epochMicros(epoch);
+  const micros = epoch === undefined ? isoMicros(String(input), zone) : epochMicros(epoch);
   const year = new Date(Math.floor((micros ?? NaN) / 1000)).getUTCFullYear();
   return year >= 1700 && year <= 2249 ? micros : undefined;
 }

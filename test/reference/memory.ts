@@ -44,7 +44,7 @@ export function outcomeOf(query: Query, all: Counted[], { lateness, ring }: Limi
   const clocks = clocksOf(events, secondsOf(hops?.length ?? 'forever') * 1e6);
   const counts = (event: Counted, end: number) => clocks.get(event)! < (end + lateness) * 1e6;
   const fates = (event: Counted) =>
-    hops ? windowsAround(event.micros, hops).map(({ end }) => counts(event, end)) : [];
+    hops ? windowsAround(event.micros, hops, query.zone).map(({ end }) => counts(event, end)) : [];
   const late = events.filter((event) => passes(query, event, IN_MEMORY) && fates(event).includes(false));
   const dropped = late.filter((event) => !fates(event).includes(true));
   return {

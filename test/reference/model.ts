@@ -93,6 +93,7 @@ export interface Hops {
 /** Where there are keys or calls, the items, HAVING and ORDER BY read those by their names, and not the event's fields. */
 export interface Query {
   name: string;
+  zone?: string;
   sourceAlias?: string;
   distinct: boolean;
   items: Item[];
@@ -111,13 +112,15 @@ export interface Exact {
   /** For the field whose role is `id`. */
   repeats?: Duration | 'forever';
   late?: Duration;
-  period?: { unit: Period; close: Duration };
+  period?: { unit: Period; close: Duration; zone?: string };
   /** Then the stream's `raw` runs from the closing. */
   rawUntilClosed?: boolean;
 }
 
 export interface Stream {
   name: string;
+  /** The same for all streams and queries of a policy. */
+  zone?: string;
   exact?: Exact;
   /** Declared only by its queries. */
   isImplied?: boolean;

@@ -130,7 +130,7 @@ export function queryView(
   const groupOf = (row: Value[]) => identityOf(row.slice(0, edges.length));
 
   function add(times: number[], ofWindow: Counted[]): void {
-    const start = times.slice(0, edges.length).map(isoText);
+    const start = times.slice(0, edges.length).map((time) => isoText(time, query.zone));
     try {
       const rows = rowsOf(query, ofWindow, setting).map((row) => [...start, ...row]);
       groups.set(groupOf(start), { rows, count: rows.length });
@@ -142,7 +142,7 @@ export function queryView(
 
   if (typeof window === 'object') {
     const places = passed
-      .flatMap((event) => windowsAround(event.micros, window).map((around) => ({ event, ...around })))
+      .flatMap((event) => windowsAround(event.micros, window, query.zone).map((around) => ({ event, ...around })))
       .filter(({ event, end }) => counts(event, end))
       .sort((a, b) => a.start - b.start);
     for (const same of groupBy(places, ({ start }) => [start]).values()) {

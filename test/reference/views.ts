@@ -21,11 +21,11 @@ import type {
 } from './model.ts';
 import { driftOf, queryView } from './query.ts';
 
-const SUMMARIES = ['sum', 'avg', 'min', 'max', 'first', 'last', 'stddev'];
-const PERCENTILES = ['p50', 'p90', 'p95', 'p99'];
+export const SUMMARIES = ['sum', 'avg', 'min', 'max', 'first', 'last', 'stddev'];
+export const PERCENTILES = ['p50', 'p90', 'p95', 'p99'];
 
 const names = (fields: Field[]): string[] => fields.map(({ name }) => name);
-const accuracyOf = (stream: Stream): number => (stream.accuracyPercent ?? 1) / 100;
+export const accuracyOf = (stream: Stream): number => (stream.accuracyPercent ?? 1) / 100;
 const seconds = (micros: number): Value => (micros % 1e6 === 0 ? BigInt(micros / 1e6) : micros / 1e6);
 const wholeFields = (stream: Stream): Field[] => [...inputsOf(stream), ...computedOf(stream)];
 const lengthOf = (window: Duration): number => windowAround(0, window).end - windowAround(0, window).start;
@@ -35,7 +35,7 @@ function wholeEvent(event: Counted, fields: Field[]): Expected[] {
 }
 
 /** A view with one row for each value of its first `width` columns. */
-function keyedView(name: string, columns: string[], width: number, rows: Expected[][]): ExpectedView {
+export function keyedView(name: string, columns: string[], width: number, rows: Expected[][]): ExpectedView {
   const groupOf = (row: Expected[]) => identityOf(row.slice(0, width));
   return { name, columns, groupOf, groups: new Map(rows.map((row) => [groupOf(row), { rows: [row], count: 1 }])) };
 }
@@ -86,8 +86,8 @@ function refusedViews({ stream, refusals: { declined } }: History): ExpectedView
 /** The events of each window that is still kept, by window and key. */
 function keptWindows({ stream, events, clock }: History, window: Duration, keep: number): Map<string, Counted[]> {
   return groupBy(
-    events.filter(({ micros }) => isKept(micros, window, keep, clock!)),
-    (event) => [windowStart(event.micros, window), ...keyOf(event, names(keysOf(stream)))],
+    events.filter(({ micros }) => isKept(micros, window, keep, clock!, stream.zone)),
+    (event) => [windowStart(event.micros, window, stream.zone), ...keyOf(event, names(keysOf(stream)))],
   );
 }
 
@@ -104,9 +104,9 @@ function rollupView(history: History, { window, keep, quantiles }: Rollup, judge
     [...SUMMARIES, ...(quantiles.includes(field.name) ? PERCENTILES : [])].map((summary) => ({ field, summary })),
   );
   const rows = [...keptWindows(history, window, secondsOf(keep)).values()].map((events) => {
-    const start = windowStart(events[0].micros, window);
+    const start = windowStart(events[0].micros, window, stream.zone);
     return [
-      ...[BigInt(start), isoText(start), ...keyOf(events[0], keys)],
+      ...[BigInt(start), isoText(start, stream.zone), ...keyOf(events[0], keys)],
       ...[BigInt(events.length), anomalyCount(events, judgements)],
       ...measures.map(({ field, summary }) => aggregate(summary, events, field, accuracyOf(stream))),
     ];
@@ -119,7 +119,7 @@ function rollupView(history: History, { window, keep, quantiles }: Rollup, judge
 function answerView({ stream, events }: History, answer: Answer): ExpectedView {
   const { where, by, per } = answer;
   const field = stream.fields.find(({ name }) => name === answer.field);
-  const label = (event: Counted) => [...keyOf(event, by), ...(per ? [periodText(event.micros, per)] : [])];
+  const label = (event: Counted) => [...keyOf(event, by), ...(per ? [periodText(event.micros, per, stream.zone)] : [])];
   const value = (group: Counted[]) => aggregate(answer.aggregate, group, field, accuracyOf(stream));
   const passed = events.filter((event) => !where || isTrue(evaluate(where, event.fields)));
   const labels = [...by, ...(per ? ['period'] : [])];
@@ -133,7 +133,7 @@ function answerView({ stream, events }: History, answer: Answer): ExpectedView {
 /** The window and key of a row that shows a whole event. */
 function placeOf(stream: Stream, row: Value[], window: Duration): string {
   const key = keysOf(stream).map((field) => row[1 + wholeFields(stream).indexOf(field)]);
-  return identityOf([windowAround(Math.floor(Number(row[0])), window).start, ...key]);
+  return identityOf([windowAround(Math.floor(Number(row[0])), window, stream.zone).start, ...key]);
 }
 
 function rollupKeep(stream: Stream, window: Duration): number {

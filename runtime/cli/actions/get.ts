@@ -1,14 +1,30 @@
+import { UsageError } from '../../errors.ts';
 import { read } from '../../read/read.ts';
 import { NOTHING_DECLARED } from '../../read/relations.ts';
 import { storedPolicy } from '../../store/schema.ts';
 import { isSpill } from '../../stream/spill/tables.ts';
-import type { GetArguments } from '../commands/get.ts';
+import { type GetArguments, RANGE_FLAGS } from '../commands/get.ts';
 import { printRows } from '../output/print.ts';
+import { splitPair } from '../pair.ts';
 import { withStore } from '../with-file.ts';
 
-export function run({ file, what, ...format }: GetArguments): Promise<void> {
-  return withStore(file, 'read', (store) => {
+/** A key that is given several times may have any of those values. */
+function filterOf(pairs: readonly string[] = []): Record<string, string[]> {
+  const values = new Map<string, string[]>();
+  for (const [key, value] of pairs.map((pair) => splitPair('--where', pair)))
+    values.set(key, [...(values.get(key) ?? []), value]);
+  return Object.fromEntries(values);
+}
+
+export function run(given: GetArguments): Promise<void> {
+  const where = filterOf(given.where);
+  return withStore(given.file, 'read', async (store) => {
+    if (RANGE_FLAGS.some((flag) => given[flag] !== undefined))
+      return (await import('./get-range.ts')).getRange(store, storedPolicy(store), given, where);
+    const repeated = Object.keys(where).find((key) => where[key].length > 1);
+    if (repeated !== undefined) throw new UsageError(`--where ${repeated} is given twice, which only a range takes`);
     const declared = isSpill(store) ? NOTHING_DECLARED : storedPolicy(store);
-    return printRows(read(store, declared, what), format);
+    const equals = Object.fromEntries(Object.entries(where).map(([key, [value]]) => [key, value]));
+    return printRows(read(store, declared, given.what, equals), given);
   });
 }

@@ -6,6 +6,7 @@ import { load } from '../../load/load.ts';
 import { Tally } from '../../load/tally.ts';
 import type { PutArguments } from '../commands/put.ts';
 import { interruptibly } from '../interruption.ts';
+import { splitPair } from '../pair.ts';
 import { readPolicy } from '../policy-file.ts';
 import { withProgress } from '../progress.ts';
 import { note, printable, write } from '../terminal.ts';
@@ -35,7 +36,7 @@ export async function run(given: PutArguments, feed: Feed): Promise<void> {
           format: given.lines ? 'lines' : given.format,
           allowGaps: given['allow-gaps'],
           columns: given.columns?.split(',').map((name) => name.trim()),
-          set: given.set?.map(splitPreset),
+          set: given.set?.map((pair) => splitPair('--set', pair)),
           signal,
           progress,
           onReady(position) {
@@ -70,10 +71,4 @@ function fileOf({ file, policy }: PutArguments): string {
   throw new UsageError(
     'put needs a file, or a policy to make one from: put [--policy POLICY] [FILE] [--input PATH...]',
   );
-}
-
-function splitPreset(text: string): [string, string] {
-  const equals = text.indexOf('=');
-  if (equals < 1) throw new UsageError(`--set ${text}: write it as KEY=VALUE`);
-  return [text.slice(0, equals), text.slice(equals + 1)];
 }

@@ -4,6 +4,7 @@ import { memoryGuard } from '../../query/memory/guard.ts';
 import { type Answer, answer } from '../../query/query.ts';
 import { openCatalog } from '../../query/sources/catalog.ts';
 import { describeDrift } from '../../tailq/notes.ts';
+import { parseZone } from '../../zone.ts';
 import type { QueryArguments } from '../commands/query.ts';
 import { splitColumns } from '../options.ts';
 import { distinctNames, jsonLineMaker, jsonText } from '../output/json.ts';
@@ -55,7 +56,13 @@ export async function run(given: QueryArguments): Promise<void> {
   const { data, db, time, format, encoding, analyze = false } = given;
   const mode = analyze ? 'analyze' : given.explain ? 'explain' : undefined;
   if (mode && given.csv) throw new UsageError(`a plan has no CSV; give --${mode} alone, or with --json`);
-  const settings = { time, mode, reorder: !given['no-reorder'], pushdown: !given['no-pushdown'] } as const;
+  const settings = {
+    time,
+    zone: parseZone('--zone', given.zone),
+    mode,
+    reorder: !given['no-reorder'],
+    pushdown: !given['no-pushdown'],
+  } as const;
   const guard = memoryGuard('--max-memory', given['max-memory']);
   const catalog = openCatalog({
     data,

@@ -1,5 +1,5 @@
 import type { CommandModule } from 'yargs';
-import { COLUMNS, ENCODING, type FormatArguments, text, withFormats } from '../options.ts';
+import { COLUMNS, ENCODING, type FormatArguments, text, withFormats, ZONE } from '../options.ts';
 
 export interface QueryArguments extends FormatArguments {
   readonly sql: string;
@@ -9,6 +9,7 @@ export interface QueryArguments extends FormatArguments {
   readonly version?: string;
   readonly time?: string;
   readonly 'time-format'?: string;
+  readonly zone?: string;
   readonly format?: 'csv' | 'jsonl';
   readonly columns?: string;
   readonly encoding?: string;
@@ -35,6 +36,7 @@ export const query: CommandModule<object, QueryArguments> = {
       .option('version', text('Read versioned and Delta Lake tables as they were at this version'))
       .option('time', text('The column with the time, for WINDOW, first() and last()'))
       .option('time-format', text('How that column spells a time, such as "%d/%m/%Y %H:%M"'))
+      .option('zone', ZONE)
       .option('format', {
         ...text('Of text files; the default is to recognise it'),
         choices: ['csv', 'jsonl'] as const,

@@ -11,9 +11,9 @@ import { countDrift } from './drift.ts';
 
 export const tableOf = ({ relation }: Pick<Scan, 'relation'>): Table => relation.schema as Table;
 
-export const requestOf = ({ relation, columns }: Scan, { time }: Run['checked']): ScanRequest => ({
+export const requestOf = ({ relation, columns }: Scan, { time, query }: Run['checked']): ScanRequest => ({
   columns: columns.map(({ column }) => column),
-  time: time?.relation === relation ? time.column : undefined,
+  time: time?.relation === relation ? { ...time.column, zone: query.zone } : undefined,
   wantsAll: relation.showsAll,
 });
 

@@ -5,7 +5,7 @@ import { encodeAny } from '../../engine/events.ts';
 import { decode, isDamaged } from '../../input/bytes.ts';
 import { Unreadable } from '../../input/faults.ts';
 import { loadCalendar, TimeReader } from '../../input/times.ts';
-import type { Column, ColumnType, PackedTexts } from '../table.ts';
+import type { ColumnType, PackedTexts, TimeColumn } from '../table.ts';
 
 /** Cells, with the values of those that are WIDE by their index. */
 export interface Cells {
@@ -118,9 +118,9 @@ export function binaryText(bytes: Uint8Array): string {
 /** Gives the microseconds of a column's value, or null where it is no time. */
 export type TimeOf = (value: unknown) => number | null;
 
-export async function timeReaderFor({ type }: Column, format: string | undefined): Promise<TimeOf> {
+export async function timeReaderFor({ type, zone }: TimeColumn, format: string | undefined): Promise<TimeOf> {
   if (format !== undefined || type === 'text' || type === 'any') await loadCalendar();
-  const reader = new TimeReader(format ?? null, { formatIn: 'option', optional: true });
+  const reader = new TimeReader(format ?? null, { formatIn: 'option', optional: true, zone });
   return (value) => {
     try {
       return value === null || value === undefined ? null : reader.read(value);

@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import type { Field, Input, Step, Stream } from '../../reference/model.ts';
 import { choice, oneOf, pick, sometimes, type Drawn } from './choices.ts';
 import { scenarioOf, type Scenario } from './scenarios.ts';
+import { inZone } from './zones.ts';
 
 const exactDraft = fc.record({
   id: sometimes(90, oneOf('text', 'text', 'integer')),
@@ -72,7 +73,10 @@ export const exactScenarios = (scenarios: fc.Arbitrary<Scenario>): fc.Arbitrary<
   fc.tuple(scenarios, exactDraft, exactDraft, fc.noShrink(choice)).map(([{ policy, steps }, first, second, seed]) => {
     const drafts = [first, second];
     return scenarioOf(
-      policy.map((stream, at) => exactStream(stream, drafts[at])),
+      inZone(
+        policy.map((stream, at) => exactStream(stream, drafts[at])),
+        policy[0].zone,
+      ),
       withIds(
         steps,
         drafts.map(({ id }) => id !== undefined),

@@ -16,7 +16,7 @@ const FIELD_NAMES = [...AWKWARD_NAMES, '__proto__', 'rowid', 'oid', 'mean', 'buc
 const NON_KEY_NAMES = [...FIELD_NAMES, 'value', 'n', 'w', 'period'];
 
 const SHORT_WINDOWS = ['1m', '1s', '10s', '7s', '90s', '5m', '1h'];
-const LONG_WINDOWS = ['1d', '5h', '3d', '1w', '14d', '1mo', '1mo', '1y'];
+const LONG_WINDOWS = ['1d', '30m', '2h', '5h', '3d', '1w', '14d', '1mo', '1mo', '1y'];
 const WINDOWS = [...SHORT_WINDOWS, ...SHORT_WINDOWS, ...LONG_WINDOWS];
 export const AGGREGATES = [
   ...['count', 'sum', 'avg', 'min', 'max', 'first', 'last', 'stddev', 'distinct'],

@@ -159,4 +159,5 @@ function stream(given: Stream): string {
   ].join('\n');
 }
 
-export const printPolicy = (policy: Policy): string => `${policy.map(stream).join('\n\n')}\n`;
+export const printPolicy = (policy: Policy): string =>
+  `${policy[0].zone ? `zone "${policy[0].zone}"\n` : ''}${policy.map(stream).join('\n\n')}\n`;

@@ -8,8 +8,24 @@ import { expressionOf, shape, type Reference, type Scope, type Shape } from './e
 import { AGGREGATES, AWKWARD_NAMES, namer, policies, scopeOf, type PolicyOptions } from './policies.ts';
 import { printCall, printName, printOperand } from './print.ts';
 
-const TUMBLING = ['1m', '10s', '1s', '7s', '1h', '1d', '1w'].map((length) => ({ length, step: length }));
-const HOPPING = ['1m 20s', '5s 2s', '90s 1m', '10s 3s', '1h 25m', '3h 1h', '2w 1w', '10d 1w', '1w 2d']
+const TUMBLING = ['1m', '10s', '1s', '7s', '1h', '1d', '1w', '2h', '1mo', '3mo'].map((length) => ({
+  length,
+  step: length,
+}));
+const HOPPING = [
+  '1m 20s',
+  '5s 2s',
+  '90s 1m',
+  '10s 3s',
+  '1h 25m',
+  '3h 1h',
+  '2w 1w',
+  '10d 1w',
+  '1w 2d',
+  '1h 10m',
+  '90m 1h',
+  '3mo 1mo',
+]
   .map((pair) => pair.split(' '))
   .map(([length, step]) => ({ length, step }));
 
@@ -28,7 +44,7 @@ const formula = fc.record({ type: choice, shape });
 /** A name that is in scope, or else a formula. */
 const termDraft = fc.record({ name: choice, formula: sometimes(35, formula) });
 
-const queryDraft = fc.record({
+export const queryDraft = fc.record({
   name: choice,
   sourceAlias: sometimes(10, oneOf('e')),
   where: sometimes(35, shape),
@@ -95,7 +111,7 @@ function withAliases<From extends Expr | undefined>(from: From, items: Item[]): 
 
 const isField = (expr: Expr | undefined, name: string): boolean => expr?.kind === 'field' && expr.name === name;
 
-function queryOf(draft: QueryDraft, name: string, fields: Scope, overRing: boolean): Query {
+export function queryOf(draft: QueryDraft, name: string, fields: Scope, overRing: boolean): Query {
   const { sourceAlias, distinct = false, limit, offset } = draft;
   const isGrouped = !(overRing && draft.listsEvents);
   const qualified = (field: Reference) => `${sourceAlias}.${field.spelling ?? printName(field.name)}`;

@@ -3,9 +3,11 @@ import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { isoText, wholeSeconds } from '../../reference/calendar.ts';
 import { inputsOf, type Field, type Input, type Policy, type Step } from '../../reference/model.ts';
-import { choice, oneOf, pick, upTo, type Drawn } from './choices.ts';
+import { offsetAt } from '../../reference/zone.ts';
+import { choice, oneOf, pick, sometimes, upTo, type Drawn } from './choices.ts';
 import { printPolicy } from './print.ts';
 import { CONVERTED, DRIFTING, INTEGERS, REALS, TEXTS, UNTYPED, UNUSABLE } from './values.ts';
+import { inZone, ZONE_EDGES } from './zones.ts';
 
 export interface Scenario {
   policy: Policy;
@@ -40,6 +42,7 @@ const stepDraft = fc.record({
 /** What a whole stream of events is like. */
 const temperDraft = fc.record({
   boundary: oneOf(...BOUNDARIES),
+  zoneEdge: sometimes(35, oneOf(...ZONE_EDGES)),
   pace: oneOf(SECOND, SECOND / 10, 10 * SECOND, MINUTE, 20 * MINUTE, 6 * HOUR, 5 * DAY),
   fractions: oneOf(false, true),
   keys: oneOf(1, 2, 2, 3, 40, 1000),
@@ -52,17 +55,20 @@ type StepDraft = Drawn<typeof stepDraft>;
 
 function isoWithOffset(time: number, offsetMinutes: number, zone: string): string {
   const fraction = time - wholeSeconds(time) * SECOND;
-  const local = isoText(wholeSeconds(time) + offsetMinutes * 60).slice(0, -1);
+  const local = isoText(wholeSeconds(time) + Math.round(offsetMinutes * 60)).slice(0, -1);
   return `${local}${fraction === 0 ? '' : `.${String(fraction).padStart(6, '0')}`}${zone}`;
 }
 
 /** Near 1970 the finer epoch units read as seconds, and so as another time, which may be near the wall clock. */
-function timeAs(form: number, time: number): Input {
+function timeAs(form: number, time: number, zone?: string): Input {
   const whole = time % SECOND === 0;
   const finer = Math.abs(time) > 1e14 ? [time / 1000, BigInt(time), BigInt(time) * 1000n + 999n, String(time)] : [];
   const forms = [
     ...[time / SECOND, whole ? BigInt(time / SECOND) : time / SECOND, isoWithOffset(time, 0, 'Z')],
-    ...[isoWithOffset(time, 0, '').replace('T', ' '), isoWithOffset(time, 330, '+05:30')],
+    ...[
+      isoWithOffset(time, offsetAt(wholeSeconds(time), zone) / 60, '').replace('T', ' '),
+      isoWithOffset(time, 330, '+05:30'),
+    ],
     ...[isoWithOffset(time, -480, '-0800'), whole ? String(time / SECOND) : time / SECOND, ...finer],
   ];
   return pick(forms, form);
@@ -99,7 +105,8 @@ function inputFor({ role, type, optional }: Field, drawn: number, temper: Temper
 function stepsOf(policy: Policy, temper: Temper, drafts: StepDraft[]): Step[] {
   const { pace, fractions } = temper;
   const grain = fractions || pace < SECOND ? 1 : SECOND;
-  let now = micros(temper.boundary) - 10 * Math.max(pace, SECOND);
+  const [zone, boundary] = temper.zoneEdge ?? [undefined, temper.boundary];
+  let now = micros(boundary) - 10 * Math.max(pace, SECOND);
 
   function timeOf(move: (typeof MOVES)[number], distance: number): number {
     const stride = (paces: number) => Math.round((paces * pace * (distance % 1000)) / 1000 / grain) * grain;
@@ -123,7 +130,7 @@ function stepsOf(policy: Policy, temper: Temper, drafts: StepDraft[]): Step[] {
     const stream = drawn % policy.length;
     const time = timeOf(move, distance);
     const perMille = 999 - (rarity % 1000);
-    let ts = timeAs(form, time);
+    let ts = timeAs(form, time, zone);
     if (perMille < 5 * temper.unusablePercent) ts = pick([...UNUSABLE.time, timeAs(form, FAR_FUTURE)], distance);
     if (perMille === 100) ts = timeAs(form, FAR_FUTURE);
     if (perMille > 100 && perMille <= 120) return { stream, ts };
@@ -147,7 +154,9 @@ export function scenarioOf(policy: Policy, steps: Step[]): Scenario {
 export function scenarios(policies: fc.Arbitrary<Policy>, maxSteps = SHOWN_STEPS): fc.Arbitrary<Scenario> {
   return fc
     .tuple(policies, temperDraft, upTo(maxSteps, stepDraft))
-    .map(([policy, temper, drafts]) => scenarioOf(policy, stepsOf(policy, temper, drafts)));
+    .map(([policy, temper, drafts]) =>
+      scenarioOf(inZone(policy, temper.zoneEdge?.[0]), stepsOf(policy, temper, drafts)),
+    );
 }
 
 /** Long enough to outgrow the Engine's first buffers and to fill its batched writes. Only the length shrinks. */
@@ -160,7 +169,7 @@ export function longScenarios(policies: fc.Arbitrary<Policy>): fc.Arbitrary<Scen
       at % 50 === 0 || draft.move !== 'jump' ? draft : { ...draft, move: 'tie' },
     );
     return scenarioOf(
-      policy,
+      inZone(policy, temper.zoneEdge?.[0]),
       stepsOf(policy, temper, calmer).filter((step, at) => step.inputs || at % 50 === 0),
     );
   });

@@ -99,7 +99,7 @@ const byValue = (cell: Expected): Expected => (typeof cell === 'number' ? { low:
 export function assertAnswer(query: Query, arrivals: Arrival[], limits: Limits, answer: Answer, isTyped = true): void {
   const events = arrivals.map(({ ts, values }): Counted => {
     const fields = UNTYPED_FIELDS.map(({ name }, at): [string, Value] => [name, readInput(values[at], 'any') as Value]);
-    return { micros: readTime(ts)!, fields: new Map([['ts', readTime(ts)! / 1e6], ...fields]) };
+    return { micros: readTime(ts, query.zone)!, fields: new Map([['ts', readTime(ts, query.zone)! / 1e6], ...fields]) };
   });
   const { view, drift, late, partlyLate } = outcomeOf(query, events, limits);
   // Whether such a column shows 200 or "200" depends on what else its field has held.

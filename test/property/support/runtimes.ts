@@ -57,17 +57,14 @@ const TEXTS_SEARCHED = 100;
 export class OpenEngine {
   readonly engine: Engine;
   private readonly store: Store;
+  private readonly compiled: Compiled;
   private texts: string[] = [];
 
-  constructor(
-    path: string,
-    private readonly compiled: Compiled,
-    memoryBudget?: number,
-  ) {
+  constructor(path: string, wanted: Compiled, memoryBudget?: number) {
     this.store = openStore(path, { access: 'engine', sync: 'normal' });
     // These tests do not cut the power, and syncing would take most of their time.
     this.store.exec('PRAGMA synchronous = OFF');
-    ensureSchema(this.store, compiled);
+    const compiled = (this.compiled = ensureSchema(this.store, wanted));
     this.engine = new Engine(this.store, compiled, memoryBudget === undefined ? undefined : { memoryBudget });
   }
 
@@ -107,13 +104,13 @@ export class OpenEngine {
   }
 
   private encode(steps: readonly Step[]): Events {
-    const { inputs } = this.compiled.policy.streams[steps[0].stream];
+    const { inputs, zone } = this.compiled.policy.streams[steps[0].stream];
     const width = 1 + inputs.length;
     // The Engine caches lookups by position in `texts`, so give it both a growing array and new ones.
     if (steps.length % 3 === 0) this.texts = [];
     const events: Events = { cells: new Float64Array(steps.length * width), texts: this.texts, wide: new Map() };
     steps.forEach((step, index) => {
-      events.cells[index * width] = toTime(step.ts) ?? UNUSABLE;
+      events.cells[index * width] = toTime(step.ts, zone) ?? UNUSABLE;
       inputs.forEach(({ type }, at) => {
         const [cell, input] = [index * width + 1 + at, step.inputs![at]];
         const known = type === 'text' && index % 4 > 0 ? this.recentPosition(input as string) : -1;

@@ -1,7 +1,8 @@
 // A table whose rows are in Parquet files: one file, or those of a Delta Lake table.
 import type { RowGroup } from 'hyparquet';
 import { WIDE } from '../../../../compiler/emit-js/contract.ts';
-import { EARLIEST_TIME, LATEST_TIME } from '../../../../compiler/values/time.ts';
+import { EARLIEST_TIME, fromLocal, LATEST_TIME } from '../../../../compiler/values/time.ts';
+import { UTC, type Zone } from '../../../../compiler/values/zone.ts';
 import type { Path } from '../../../../grammar/syntax.ts';
 import { Failure } from '../../../errors.ts';
 import { flatName, getter } from '../../../input/paths.ts';
@@ -58,6 +59,7 @@ interface Wanted {
   readonly field: Field;
   readonly cell: number;
   readonly timeOf?: TimeOf;
+  readonly zone: Zone;
   readonly times: TimeSettings;
   readonly scratch: Scratch;
 }
@@ -133,7 +135,7 @@ export class ParquetTable implements Table {
       const field = this.layout.field(path)!;
       const instants = timeOf ? 'short' : this.hasFractions.get(flatName(path)) ? 'full' : guess;
       const isInstant = this.layout.declaresTimes ? field.time === 'instant' : undefined;
-      return { field, cell, timeOf, times: { instants, isInstant }, scratch: new Scratch() };
+      return { field, cell, timeOf, zone: time?.zone ?? UTC, times: { instants, isInstant }, scratch: new Scratch() };
     };
     const timed = time && want(time, 0, await timeReaderFor(time, this.layout.timeFormat));
     return [...columns.map((column, index) => want(column, 1 + index)), ...(timed ? [timed] : [])];
@@ -174,7 +176,7 @@ export class ParquetTable implements Table {
     texts: TextPack,
     rows: number,
   ): Generator<Cells> {
-    const { field, timeOf, times, scratch } = wanted;
+    const { field, timeOf, zone, times, scratch } = wanted;
     const pageOf = (count: number, valueAt: (row: number) => unknown): Cells => {
       const page = newCells(count);
       for (let row = 0; row < count; row++) {
@@ -194,7 +196,7 @@ export class ParquetTable implements Table {
     }
     if (field.path.length === field.stored.length && isLeaf(schemaPath.at(-1)!)) {
       const stored = meaningOf(schemaPath.at(-1)!.element, times);
-      const meaning = timeOf ? asTime(stored, timeOf) : asType(stored, field, file);
+      const meaning = timeOf ? asTime(stored, timeOf, zone) : asType(stored, field, file);
       const onUnusable = (): unknown => timeOf ?? this.noted.add(unusableReals(this.description, flatName(field.path)));
       return yield* readPages(file.chunk(group, schemaPath), { meaning, texts, rows, scratch, onUnusable });
     }
@@ -206,10 +208,11 @@ export class ParquetTable implements Table {
   }
 }
 
-const asTime = ({ micros, value }: Meaning, timeOf: TimeOf): Meaning => ({
+/** Dates and timestamps that are no instants are local times. */
+const asTime = ({ micros, value, isInstant }: Meaning, timeOf: TimeOf, zone: Zone): Meaning => ({
   type: 'real',
   value: (stored) => {
-    const time = micros ? micros(stored) : timeOf(value(stored));
+    const time = micros ? (isInstant ? micros(stored) : fromLocal(micros(stored), zone)) : timeOf(value(stored));
     return time !== null && time >= EARLIEST_TIME && time < LATEST_TIME ? time : null;
   },
 });

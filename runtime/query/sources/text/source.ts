@@ -6,7 +6,7 @@ import { recordText, type Batch, type Place } from '../../../input/batch.ts';
 import { flatName, sameName } from '../../../input/paths.ts';
 import { planFields, WHOLE_RECORD, type FieldOptions, type ReadPlan } from '../../../input/plan.ts';
 import { Tally } from '../../../load/tally.ts';
-import type { Column, ColumnType } from '../../table.ts';
+import type { ColumnType, TimeColumn } from '../../table.ts';
 import type { TextFile } from './file.ts';
 import type { Survey, Typing } from './survey.ts';
 
@@ -44,13 +44,13 @@ export interface Source extends Opening {
   readonly close: () => void;
 }
 
-export function planTable(typings: readonly Typing[], time: Column | undefined, options: TextOptions): ReadPlan {
+export function planTable(typings: readonly Typing[], time: TimeColumn | undefined, options: TextOptions): ReadPlan {
   const {
     targets: [target],
     ...plan
   } = planFields(
     typings.map(({ path }) => ({ ...WHOLE_RECORD, name: flatName(path), path })),
-    { ...options, time: time ? undefined : 'arrival', timeOptional: true },
+    { ...options, zone: time?.zone, time: time ? undefined : 'arrival', timeOptional: true },
   );
   const fields = target.fields.map((wanted, index) => {
     const { field } = typings[index];
