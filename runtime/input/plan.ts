@@ -197,6 +197,8 @@ function checkPreset(streams: readonly Stream[], name: string, value: string, al
     const names = [...new Set(inputs.map((field) => field.name))];
     throw new UsageError(`--set ${name}: the policy has no such field; ${suggest(name, names) ?? 'it has none'}`);
   }
+  if (fields.some(({ role }) => role === 'id'))
+    throw new UsageError(`--set ${name}: this is the id, so every event but the first would be a repeat`);
   if (all.filter(([other]) => sameName(other, name)).length > 1) throw new UsageError(`--set ${name} is given twice`);
   const misfit = fields.find(({ type }) => !isUsable(type, value));
   if (misfit) throw new UsageError(`--set ${name}: "${value}" does not fit its type, ${misfit.type}`);

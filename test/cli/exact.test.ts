@@ -21,6 +21,11 @@ describe('put', () => {
     );
   });
 
+  test('does not give every event one id', () => {
+    const { status, stderr } = putWorkspace(POLICY).put('ts,k,v\n1748768400,a,1\n', '--set', 'rid=x');
+    expect([status, stderr]).toEqual([2, expect.stringContaining('would be a repeat')]);
+  });
+
   test('keeps every digit of an id in JSON', () => {
     const { put, totals } = putWorkspace(POLICY);
     const ids = [

@@ -1,12 +1,18 @@
 import fc from 'fast-check';
+import { compile } from '../../compiler/index.ts';
+import { periodText } from '../reference/calendar.ts';
 import { Unspecified } from '../reference/expression.ts';
+import { identityOf } from '../reference/model.ts';
 import { Reference } from '../reference/reference.ts';
 import { oneOf } from './generate/choices.ts';
 import { exactScenarios } from './generate/exact.ts';
 import { policies } from './generate/policies.ts';
+import { printName } from './generate/print.ts';
 import { longScenarios, scenarios } from './generate/scenarios.ts';
 import { engineMatchesReference, filesMatch, triggersMatchReference } from './support/agreement.ts';
 import { check } from './support/check.ts';
+import { connect, readTable } from './support/database.ts';
+import { Triggers } from './support/runtimes.ts';
 import { legs } from './support/schedule.ts';
 
 const anyScenario = exactScenarios(scenarios(policies()));
@@ -31,6 +37,32 @@ describe('an exact stream', () => {
     );
     check(3, fc.property(exactScenarios(longScenarios(policies())), schedule, oneOf(undefined, 50_000), filesMatch));
   });
+});
+
+test("a quota shows its answer's rows for the keys that have a limit, and a current row for each", () => {
+  const LIMIT = 7n;
+  const matches = ({ policy, text, steps }) => {
+    const answer = policy[0].answers.find(({ aggregate, per }) => per && ['sum', 'count'].includes(aggregate));
+    fc.pre(answer !== undefined);
+    const compiled = compile(`${text} quota cap = ${printName(answer.name)}`);
+    const triggers = new Triggers(connect().exec(compiled.sql), compiled);
+    for (const step of steps) triggers.take(step);
+    const read = (view) => [...readTable(triggers.connection, view).rows].map((row) => [...row]);
+    const keysOf = (row) => row.slice(0, answer.by.length);
+    const totals = read(answer.name).filter((row) => !keysOf(row).includes(null));
+    const insert = triggers.connection.prepare(`REPLACE INTO cap_limit VALUES (${'?, '.repeat(answer.by.length)}?)`);
+    for (const row of totals) insert.run(...keysOf(row), LIMIT);
+
+    const now = periodText(Date.now() * 1000, answer.per);
+    const expected = [
+      ...totals.map((row) => [...row.slice(0, -1), 0n, row.at(-1) ?? 0n, LIMIT]),
+      ...read('cap_limit').map((row) => [...keysOf(row), now, 1n, 0n, LIMIT]),
+    ];
+    const found = read('cap').map((row) => row.slice(0, -2));
+    fc.pre(now === periodText(Date.now() * 1000, answer.per));
+    expect(found.map(identityOf).sort()).toEqual(expected.map(identityOf).sort());
+  };
+  check(25, fc.property(scenarios(policies(), 40), matches));
 });
 
 test('over 5% of the generated streams reach each of the hard states', () => {

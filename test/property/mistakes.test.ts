@@ -16,6 +16,7 @@ const PIECES = [
   ...[
     'stream precompute key value field derive time from format raw keep rollup quantiles quantile accuracy samples per',
     'anomalies log change z memory warmup future leap any forever where by optional text integer real day exact zone',
+    'id refuse repeats late close until closed quota month',
     'and or not is null in between like case when then else end cast as true count sum distinct p0 p101 p99999999999',
     'abs round substr coalesce least ts n w period window_start s0 s0_clock s0_1m v0 k0 v0_sum rowid _x sqlite_x __proto__',
     '0 1 -1 0.5 100 1e999 1e-999 99999999999999999999 0s 1s 1mo 0mo 999y 99999999999999999999d 60s',
@@ -58,6 +59,7 @@ test('words in any order', () => {
     'stream s0 { value v0 ',
     'stream s0 { value v0  derive d = ',
     'stream s0 {} precompute ',
+    'stream s0 exact { ',
   );
   check(
     1000,

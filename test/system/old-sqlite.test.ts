@@ -192,6 +192,14 @@ describe('in a shell that goes on after errors', () => {
     expect(errorsOfHarmless(compile(POLICY).sql + EVENTS, inserts.join('')).match(/\bv\b.*\n/g)).toHaveLength(3);
   });
 
+  test('a quota has a row for each period with events, and one for the present', () => {
+    const policy = `zone "Asia/Kolkata" ${POLICY}  precompute daily = sum(m.v) by k per day  quota cap = daily`;
+    const script = `PRAGMA trusted_schema = OFF;\n${compile(policy).sql}
+      INSERT INTO m VALUES (0, 'a', 7), (1, 'a', 4); INSERT INTO cap_limit VALUES ('a', 10);
+      SELECT * FROM cap ORDER BY period;`;
+    expect(mustRun(':memory:', script)).toMatch(/^a\|1970-01-01\|0\|11.0\|10\|-1.0\|1\na\|[-\d]+\|1\|0\|10\|10\|0$/m);
+  });
+
   test('the schema works without being trusted', () => {
     const policy = `${POLICY}  precompute median = p50(m.v)  precompute keys = distinct(m.k) per month`;
     const script = `PRAGMA trusted_schema = OFF;\n${compile(policy).sql}${EVENTS}

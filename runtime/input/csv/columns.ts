@@ -174,8 +174,9 @@ function describeLacking(
   const column = close === undefined ? alike.at(0) : names.indexOf(close);
   const lack = `there is no column "${name}" for the ${field.role} ${field.name}`;
   const preset = `give every event the same with --set ${field.name}=...`;
-  if (column === undefined) return `${lack}; ${preset}`;
+  if (column === undefined) return field.role === 'id' ? lack : `${lack}; ${preset}`;
   const fractional = field.type === 'integer' && isNumeric(column) && toInteger(example[column]) === undefined;
   const line = `${field.role} ${spelled(field.name)} ${fractional ? 'real' : field.type} from ${spelled(names[column])}`;
-  return `${lack}; if "${names[column]}" is meant, write in the policy: ${line}${field.role === 'key' ? `; or ${preset}` : ''}`;
+  const rest = { id: ' refuse repeats ...', key: `; or ${preset}`, value: '', field: '' }[field.role];
+  return `${lack}; if "${names[column]}" is meant, write in the policy: ${line}${rest}`;
 }
