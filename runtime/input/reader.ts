@@ -1,7 +1,7 @@
 import { Failure } from '../errors.ts';
 import type { Batch, Place } from './batch.ts';
 import { BatchBuilder, ONE_AT_A_TIME, type Memory } from './builder.ts';
-import { MAX_RECORD_BYTES, NotLoaded, TOO_LONG } from './faults.ts';
+import { MAX_RECORD_BYTES, retrying, TOO_LONG } from './faults.ts';
 import type { Format, FormatState } from './format.ts';
 import type { Segment, SegmentSetting } from './json/segments.ts';
 import type { ReadPlan } from './plan.ts';
@@ -162,27 +162,22 @@ export class Reader {
   }
 
   /** Reads until the batch is at its limit or more bytes are needed. False if nothing can be read yet. */
-  private async readOnce(impatient: boolean): Promise<boolean> {
+  private readOnce(impatient: boolean): Promise<boolean> {
     const { window, builder, plan } = this;
     const { state } = this.options;
     const reading = { plan, window, builder };
-    for (;;) {
-      try {
-        if (!this.format) window.passByteOrderMark();
-        this.format ??= await (state ? continued(reading, state) : recognise(reading));
-        if (!this.format && window.offset + window.end > MAX_RECORD_BYTES)
-          throw new Failure(`line ${window.line}: ${TOO_LONG}`);
-        if (!this.format || !this.passOver()) return false;
-        this.format.read(impatient);
-        if (builder.count < builder.limit && window.at >= window.complete) {
-          this.dropping = builder.refuseIfTooLong(window.end);
-        }
-        return true;
-      } catch (error) {
-        if (!(error instanceof NotLoaded)) throw error;
-        await error.loading;
+    return retrying(async () => {
+      if (!this.format) window.passByteOrderMark();
+      this.format ??= await (state ? continued(reading, state) : recognise(reading));
+      if (!this.format && window.offset + window.end > MAX_RECORD_BYTES)
+        throw new Failure(`line ${window.line}: ${TOO_LONG}`);
+      if (!this.format || !this.passOver()) return false;
+      this.format.read(impatient);
+      if (builder.count < builder.limit && window.at >= window.complete) {
+        this.dropping = builder.refuseIfTooLong(window.end);
       }
-    }
+      return true;
+    });
   }
 
   /** Moves past bytes that are not to be read, and tells whether they are all behind. */

@@ -2,15 +2,21 @@
 export const MAX_TEXTS = 150_000;
 export const MAX_CHARACTERS = 4 * 1024 * 1024;
 
+/** Texts that cannot be found again, as ids cannot, go sooner, unless that would cost more that can. */
+const MAX_PASSING = 8192;
+
 const FIRST_SLOTS = 1024;
 
 export const RECENT_BITS = 12;
+
+/** For each count of bytes up to 8, what keeps that many of two words. */
+export const MASKS = new Int32Array(Uint8Array.from({ length: 9 * 8 }, (_, at) => (at % 8 < at >> 3 ? 255 : 0)).buffer);
 
 export type TextNumbers = Pick<Texts, keyof Texts>;
 
 /** Numbers the texts of a reader's batches, and finds a cell's number from its bytes without making a string. */
 export class Texts {
-  /** A scanner's own cache of numbers, four words an entry. It is zeroed when the numbers start again. */
+  /** A scanner's own cache of numbers. It is zeroed when the numbers start again. */
   readonly recent = new Int32Array(4 << RECENT_BITS);
   private fresh: string[] = [];
   private count = 0;
@@ -94,7 +100,9 @@ export class Texts {
 
   /** Forgets everything if the table has grown too large, and tells whether it did. */
   restartIfFull(): boolean {
-    if (this.count < MAX_TEXTS && this.characters < MAX_CHARACTERS && this.entriesEnd < MAX_CHARACTERS) return false;
+    const findable = this.remembered + this.byText.size;
+    const hasRoom = this.count < MAX_TEXTS && this.characters < MAX_CHARACTERS && this.entriesEnd < MAX_CHARACTERS;
+    if (hasRoom && this.count - findable < Math.max(MAX_PASSING, 16 * findable)) return false;
     this.count = this.characters = this.remembered = 0;
     this.entriesEnd = 1;
     this.byText.clear();

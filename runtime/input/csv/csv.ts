@@ -12,7 +12,7 @@ import { guessedValue } from './inferred.ts';
 import { findLayout, fits, headerOf, type Layout, type Search } from './layout.ts';
 import { MarkSurvey, plainNumber, untypedValue, type Notation } from './numbers.ts';
 import { findRecord, isEmptyRecord, sampleRecords, splitRecord } from './records.ts';
-import { generateScanner } from './scanner.ts';
+import { Scanner } from './scanner.ts';
 
 /** The decimal mark and the order of day and month are looked for in so many records, or in so many bytes while in doubt. */
 const SURVEYED_RECORDS = 50;
@@ -56,7 +56,7 @@ export class Csv implements Format {
   private readonly times: readonly TimeReader[];
   private readonly notation: Notation;
   private readonly wholeRecords: readonly { readonly target: number; readonly field: number }[];
-  private readonly scan: () => void;
+  private readonly scanner: Scanner;
   /** Offsets in the input: of a record with an open quote, and to wait for before looking for its end again. */
   private openAt = -1;
   private retryAt = 0;
@@ -76,12 +76,12 @@ export class Csv implements Format {
     this.wholeRecords = plan.targets.flatMap(({ fields }, target) =>
       fields.flatMap((wanted, field) => (isWholeRecord(wanted) ? { target, field } : [])),
     );
-    this.scan = generateScanner(reading, layout, this.notation, {
+    this.scanner = new Scanner(reading, layout, this.notation, {
       convert: (row, column, from, to) => {
         builder.count = row;
         return this.convertBytes(column, from, to);
       },
-      learn: (from, to) => this.learn(from, to),
+      learn: (from, to, recurs) => this.learn(from, to, recurs),
     });
   }
 
@@ -117,7 +117,7 @@ export class Csv implements Format {
     const { window, builder } = this.reading;
     const first = builder.count;
     try {
-      do if (this.wholeRecords.length === 0) this.scan();
+      do if (this.wholeRecords.length === 0) this.scanner.scan();
       while (builder.count < builder.limit && window.nextLine() && this.readRecord(impatient));
     } finally {
       this.fillAbsentColumns(first);
@@ -297,7 +297,7 @@ export class Csv implements Format {
     return /^-?[\d.]+,\d+$/.test(text) || typeof untypedValue(text, this.notation, false) !== 'string';
   }
 
-  private learn(from: number, to: number): number {
+  private learn(from: number, to: number, recurs: boolean): number {
     const { window, builder } = this.reading;
     const text = this.cellText(from, to);
     if (
@@ -307,7 +307,7 @@ export class Csv implements Format {
     )
       return -1;
     const number = builder.texts.add(text);
-    builder.texts.remember(window.view, from, to, number);
+    if (recurs) builder.texts.remember(window.view, from, to, number);
     return number;
   }
 

@@ -197,7 +197,7 @@ export class JsonLines implements Format {
     const isPlainString = window.bytes[from] === Byte.Quote && plainEnd(window.view, from + 1) === to - 1;
     if (isPlainString && (type === 'text' || type === 'any') && !text.includes('\uFFFD')) {
       const position = builder.texts.add(text.slice(1, -1));
-      builder.texts.remember(window.view, from, to, position);
+      if (wanted.role !== 'id') builder.texts.remember(window.view, from, to, position);
       builder.setCell(target, field, type === 'text' ? position : stringCell(position));
       return true;
     }

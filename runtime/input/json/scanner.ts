@@ -10,7 +10,7 @@ import { IsoScanner } from '../iso-time.ts';
 import { flatName } from '../paths.ts';
 import { isWholeRecord, type PlannedField, zoneOf } from '../plan.ts';
 import { scanInRuns, type ScanRecords } from '../runs.ts';
-import { RECENT_BITS } from '../texts.ts';
+import { MASKS, RECENT_BITS } from '../texts.ts';
 import { arrivalTime, EPOCH_FORMAT } from '../times.ts';
 import { Key } from './keys.ts';
 import { ObjectCode } from './object-code.ts';
@@ -91,9 +91,6 @@ export function generateScanner(reading: Reading, expectation: Expectation, fall
   });
   return { surprises, scan: () => window.isInRing && scanInRuns(reading, scanRecords, stop) };
 }
-
-/** For each count of bytes up to 8, what keeps that many of two words. */
-const MASKS = new Int32Array(Uint8Array.from({ length: 9 * 8 }, (_, at) => (at % 8 < at >> 3 ? 255 : 0)).buffer);
 
 /** Declares `text`. No string has a zero byte, so a short one is told by two words, which spares the table's loops. */
 const FIND_TEXT = `

@@ -1,7 +1,7 @@
 // JSON lines can be cut at any line end, so a reader may leave runs of them to another thread.
 import type { Batch } from '../batch.ts';
 import { BatchBuilder, ONE_AT_A_TIME } from '../builder.ts';
-import { NotLoaded } from '../faults.ts';
+import { retrying } from '../faults.ts';
 import type { ReadPlan } from '../plan.ts';
 import { Window } from '../window.ts';
 import { JsonLines, type JsonState } from './lines.ts';
@@ -39,13 +39,7 @@ export class SegmentReader {
     const { window, builder } = this;
     Object.assign(window, { at: from, terminated: to, end: to, offset, line: line + this.lines });
     while (window.at < to) {
-      try {
-        this.format.read();
-      } catch (error) {
-        if (!(error instanceof NotLoaded)) throw error;
-        await error.loading;
-        continue;
-      }
+      await retrying(() => this.format.read());
       if (builder.count === 0) break;
       await emit(builder.build(true));
       builder.begin();
