@@ -1,20 +1,12 @@
 import { type Expr, isLiteral } from '../ir/expr.ts';
 import { CHOICE } from '../ir/logic.ts';
-import {
-  type Assignment,
-  DECLINED,
-  type Procedure,
-  type Refusal,
-  type Row,
-  type Step,
-  type Table,
-} from '../ir/program.ts';
+import { type Assignment, type Procedure, type Refusal, type Row, type Step, type Table } from '../ir/program.ts';
 import { CHANGED, NOT_TAKEN, REFUSED, REPEAT, TOO_OLD } from './contract.ts';
 import { findRow, JsScope } from './expression.ts';
 import { JsFrame, JsFunction, jsName, type JsRow } from './function.ts';
 
 /** The steps that decide an event's outcome run inside a loop over events, which has these names. */
-const setOutcome = (outcome: number): string => `outcomes[from + slot] = ${outcome}; exceptions++;`;
+const setOutcome = (outcome: number | string): string => `outcomes[from + slot] = ${outcome}; exceptions++;`;
 
 /**
  * Prints steps as many small functions: one for each procedure, and one for each way of changing a row, which tables of
@@ -46,9 +38,9 @@ export class StepEmitter {
       case 'noteTooOld':
         return code.line(`if (${test(step.when)}) { ${setOutcome(TOO_OLD)} }`);
       case 'update':
-        return guarded(code, step.row, step.when, [], (_, row) => {
+        return guarded(code, step.row, step.when, step.declined ? [step.declined] : [], (inner, row) => {
+          if (step.declined) code.line(setOutcome(`${REPEAT} + ${inner.value(step.declined)}`));
           code.line(this.change(code, row as JsRow, step.set));
-          if (step.declined) code.line(setOutcome(REPEAT + DECLINED.indexOf(step.declined)));
           if (step.thenStop) code.line(leave);
         });
       case 'upsert':

@@ -114,8 +114,8 @@ export type Step = { readonly comment?: string } &
         readonly when?: Expr;
         readonly set: readonly Assignment[];
         readonly thenStop?: boolean;
-        /** What the Engine's caller is told if it stops. */
-        readonly declined?: Declined;
+        /** What the Engine's caller is told if it stops, as a place in `DECLINED`. */
+        readonly declined?: Expr;
       }
     /** Only `set` can read the row. */
     | {

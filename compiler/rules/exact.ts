@@ -2,9 +2,9 @@
 // clock and uses up no id.
 import { TIME } from '../check/expression.ts';
 import { add, floorTo, subtract } from '../ir/arithmetic.ts';
-import { toExpr } from '../ir/convert.ts';
+import { convert, toExpr } from '../ir/convert.ts';
 import { column, type Expr, literal, lookup } from '../ir/expr.ts';
-import { choose, compare, FALSE, greater, lesser, or } from '../ir/logic.ts';
+import { and, cases, choose, compare, FALSE, greater, lesser, or, unless } from '../ir/logic.ts';
 import { type Column, DECLINED, type Declined, type Step } from '../ir/program.ts';
 import { type Builder, rowOf } from '../lower/builder.ts';
 import { EVENT_TIME, fieldColumn, storedField } from '../lower/event.ts';
@@ -118,20 +118,30 @@ export function lowerExactness(builder: Builder, clock: Clock): { decline: Step[
   if (!exact) return { decline: [], remember: [] };
   const { isRepeat, remember } = lowerIds(builder, clock, exact);
   const isLate = exact.late < Infinity ? compare('<', event.time, subtract(column(CLOCK), exact.late * MICROS)) : FALSE;
-  const isTooLate = exact.period ? isClosed(exact.period, event.second, secondOf(column(CLOCK))) : FALSE;
-  const decline = (declined: Declined, when: Expr, comment?: string): Step[] => {
-    const counter = counterOf(declined);
-    const set = [[counter, add(column(counter), 1)]] as const;
-    return when === FALSE ? [] : [{ kind: 'update', comment, row: clock.row, when, set, thenStop: true, declined }];
+  const isPastClosing = exact.period ? isClosed(exact.period, event.second, secondOf(column(CLOCK))) : FALSE;
+  const isTooOld = or(isLate, isPastClosing);
+  const declined = cases(
+    [
+      [isRepeat, 0],
+      [isLate, 1],
+    ],
+    2,
+  );
+  const count: Step = {
+    kind: 'update',
+    comment: 'It is not counted, and nor is a repeat.',
+    row: clock.row,
+    when: or(isRepeat, isTooOld),
+    set: DECLINED.map(counterOf).map((counter, index) => [
+      counter,
+      add(column(counter), convert(compare('=', declined, index), 'whole')),
+    ]),
+    thenStop: true,
+    declined,
   };
   declareCounts(builder, clock);
   return {
-    decline: [
-      ...decline('repeat', isRepeat, 'An id counts once.'),
-      keepRefused(builder, clock, isLate, or(isLate, isTooLate)),
-      ...decline('late', isLate),
-      ...decline('closed', isTooLate),
-    ],
+    decline: [keepRefused(builder, clock, isLate, and(isTooOld, unless(isRepeat))), count],
     remember,
   };
 }
