@@ -8,6 +8,7 @@ import { LOG_BENCHMARKS } from './logs/benchmarks.ts';
 import { WATCH_MEMORY, median, megabytesIn, node, race, run, type RunOptions } from './measure.ts';
 import { peer } from './peers.ts';
 import { QUERY_BENCHMARKS } from './query.ts';
+import { SCALE_BENCHMARKS } from './scale.ts';
 import { TABLE_BENCHMARKS } from './tables.ts';
 import { TAILQ_BENCHMARKS } from './tailq.ts';
 import { USAGE_BENCHMARKS } from './usage.ts';
@@ -134,6 +135,7 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   autocommit: triggers('triggers, autocommit', undefined, 1, 2, 3),
   memory,
   read: lookup,
+  ...SCALE_BENCHMARKS,
   ...USAGE_BENCHMARKS,
   ...LOG_BENCHMARKS,
   ...TAILQ_BENCHMARKS,

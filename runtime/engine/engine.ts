@@ -31,8 +31,6 @@ export class Engine {
   /** The file's `data_version` that memory is based on. */
   private version: SqlValue | undefined;
   private holdsLock = false;
-  /** The file failed in the middle of an event, so memory must never be written. */
-  private fault: unknown;
   private unlockedAt = performance.now();
   /** When the lock had last been free for a whole turn. */
   private lastTurn = this.unlockedAt;
@@ -68,11 +66,7 @@ export class Engine {
     if (!this.holdsLock && this.log.isEmpty) this.catchUp();
     if (!this.holdsLock && this.log.isLong && !this.owesTurn) this.takeLock();
     if (!this.holdsLock && !this.log.keep(stream, running.width, events, from, to, now)) this.takeLock();
-    try {
-      return running.apply(events, from, to, outcomes, now);
-    } catch (error) {
-      throw (this.fault ??= error);
-    }
+    return running.apply(events, from, to, outcomes, now);
   }
 
   /** How outcomes have changed since the last call, because events were applied again on top of another connection's. */
@@ -91,7 +85,6 @@ export class Engine {
   /** One transaction, which `alsoWrite` joins. If it throws, the file has the last checkpoint and the Engine is spent. */
   checkpoint(alsoWrite?: () => void): void {
     try {
-      if (this.fault) throw this.fault;
       if (!this.holdsLock) this.takeLock();
       for (const stream of this.streams) stream.save();
       alsoWrite?.();
@@ -136,6 +129,6 @@ export class Engine {
   /** Old windows go first. If that is too little, so does everything, and what is still in use is loaded again. */
   private freeMemory(): void {
     for (const stream of this.streams) stream.tidy();
-    if (this.bytes > 0.75 * this.memoryBudget) for (const stream of this.streams) stream.reload();
+    if (this.bytes > 0.75 * this.memoryBudget) for (const stream of this.streams) stream.reload(true);
   }
 }

@@ -3,6 +3,7 @@ import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { SqlValue, Statement } from '../store/store.ts';
 import { CachedTable } from './cached-table.ts';
 import type { Events } from './events.ts';
+import { HashFilter } from './hash-filter.ts';
 import { hashOf, type Id, inRoughOrder } from './ids.ts';
 
 const IDS_PER_READ = 256;
@@ -11,8 +12,6 @@ const FEWEST_TO_READ_TOGETHER = 8;
 const FEWEST_SLOTS = 256;
 /** The size of the filter, as a power of two: 2 MiB. */
 const FILTER_BITS = 24;
-/** With more ids it is wrong so often that reading ahead costs less. */
-const MOST_FILTERED = 2 ** FILTER_BITS / 4;
 
 /**
  * The ids of an exact stream that were met since the last checkpoint. Nearly all are new, so what matters is learning
@@ -22,10 +21,9 @@ export class IdTable extends CachedTable {
   private readonly isText = this.table.key[0].type === 'text';
   /** Open addressing, two words a slot: a row's number plus one, or 0, and its id's hash. */
   private slots = new Int32Array(2 * FEWEST_SLOTS);
-  /** A bit is set for the hash of each id in the file. Without it, the file may have any. */
-  private filter: Uint8Array | undefined;
+  /** Has the hash of each id in the file. Without it, the file may have any. */
+  private filter: HashFilter | undefined;
   private characters = 0;
-  private filtered = 0;
   /** A counted id is sought twice in a row, and those that were read ahead are sought in order. */
   private lastRow = 0;
   private selectMany: Statement | undefined;
@@ -77,11 +75,6 @@ export class IdTable extends CachedTable {
     }
   }
 
-  private mayBeInFile(hash: number): boolean {
-    const bit = hash >>> (32 - FILTER_BITS);
-    return !this.filter || (this.filtered > 0 && (this.filter[bit >> 3] & (1 << (bit & 7))) !== 0);
-  }
-
   /** Gives a row to the id of each of these events, which is its first input. */
   readAhead(events: Events, width: number, from: number, to: number): void {
     this.lastRow = Math.max(0, this.count - 1);
@@ -107,7 +100,8 @@ export class IdTable extends CachedTable {
     const wanted: number[] = [];
     for (let index = 0; index < ids.length; index++) {
       const { count } = this;
-      if (this.rowFor(ids[index], hashes[index]) === count && this.mayBeInFile(hashes[index])) wanted.push(count);
+      if (this.rowFor(ids[index], hashes[index]) === count && (this.filter?.mayHave(hashes[index]) ?? true))
+        wanted.push(count);
     }
     return wanted;
   }
@@ -132,14 +126,13 @@ export class IdTable extends CachedTable {
   reload(): void {
     this.release();
     const isEmpty = !this.store.prepare(`SELECT 1 FROM ${identifier(this.table.name)}`).row();
-    this.filtered = 0;
-    this.filter = isEmpty ? new Uint8Array(2 ** FILTER_BITS / 8) : undefined;
+    this.filter = isEmpty ? new HashFilter(FILTER_BITS) : undefined;
   }
 
   save(horizon: number): void {
     this.writer.writeAll(inRoughOrder(this.worthKeeping(horizon), this.ids));
     if (this.filter) addToFilter(this.filter, this.slots);
-    if ((this.filtered += this.count) > MOST_FILTERED) this.filter = undefined;
+    if (this.filter?.isCrowded) this.filter = undefined;
     // A backlog will need the room again.
     if (this.count < this.capacity / 16) this.release();
     this.truncate(0);
@@ -177,9 +170,6 @@ export class IdTable extends CachedTable {
   }
 }
 
-function addToFilter(filter: Uint8Array, slots: Int32Array): void {
-  for (let slot = 0; slot < slots.length; slot += 2) {
-    const bit = slots[slot + 1] >>> (32 - FILTER_BITS);
-    if (slots[slot] !== 0) filter[bit >> 3] |= 1 << (bit & 7);
-  }
+function addToFilter(filter: HashFilter, slots: Int32Array): void {
+  for (let slot = 0; slot < slots.length; slot += 2) if (slots[slot] !== 0) filter.add(slots[slot + 1]);
 }

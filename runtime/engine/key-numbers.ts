@@ -1,9 +1,14 @@
 import type { Integer } from '../../compiler/values/number.ts';
+import { HashFilter } from './hash-filter.ts';
+import { hashOf } from './ids.ts';
 
 type KeyValue = string | Integer | null;
 
 /** A rough price of one entry in the map and the list. */
 const BYTES_PER_KEY = 96;
+
+/** 8 MiB, which is wrong about one key in thirty after two million. */
+const FILTER_BITS = 26;
 
 /** Numbers the key values in memory, so that rows hold, hash and compare plain numbers. NULL is 0. */
 export class KeyNumbers {
@@ -13,6 +18,10 @@ export class KeyNumbers {
   private texts: readonly string[] = [];
   /** By position in `texts`; 0 where it has not been looked up. */
   private textNumbers = new Int32Array(64);
+
+  /** Whether every key in the file has been numbered here. The ones that no longer are, are in `forgotten`. */
+  knowsFile = false;
+  private forgotten: HashFilter | undefined;
 
   private inOrder: number[] = [];
   private knownRanks = new Int32Array(0);
@@ -43,6 +52,11 @@ export class KeyNumbers {
     return this.textNumbers[position | 0] || (this.textNumbers[position | 0] = this.numberOf(this.texts[position | 0]));
   }
 
+  /** True only if the file had no row with this key when it was given its number. */
+  isNew(number: number): boolean {
+    return this.knowsFile && number !== 0 && !this.forgotten?.mayHave(hashOf(this.values[number]!));
+  }
+
   /** By number, each key's place among them, near enough to SQLite's order to keep writes together. */
   ranks(): Int32Array {
     const { values, inOrder } = this;
@@ -50,7 +64,8 @@ export class KeyNumbers {
     // The sort finds the run that is in order already.
     for (let number = inOrder.length; number < values.length; number++) inOrder.push(number);
     inOrder.sort((a, b) => {
-      const [ofA, ofB] = [values[a] ?? '', values[b] ?? ''];
+      const ofA = values[a] ?? '';
+      const ofB = values[b] ?? '';
       const isText = typeof ofA === 'string';
       return isText !== (typeof ofB === 'string') ? (isText ? 1 : -1) : ofA < ofB ? -1 : 1;
     });
@@ -59,7 +74,12 @@ export class KeyNumbers {
     return this.knownRanks;
   }
 
-  clear(): void {
+  /** Starts the numbers again. With `remembers`, it is only to free memory, and `isNew` goes on. */
+  clear(remembers: boolean): void {
+    this.knowsFile &&= remembers;
+    const forgotten = (this.forgotten = this.knowsFile ? (this.forgotten ?? new HashFilter(FILTER_BITS)) : undefined);
+    for (let number = 1; forgotten && number < this.values.length; number++)
+      forgotten.add(hashOf(this.values[number]!));
     this.inOrder = [];
     this.values = [null];
     this.bytes = 0;

@@ -16,8 +16,17 @@ export class KeyedTable extends CachedTable {
   /** Open addressing: a row's number plus one, or 0. */
   slots = new Int32Array(2 ** FEWEST_SLOT_BITS);
   shift = 32 - FEWEST_SLOT_BITS;
-  /** A row that is in the file but not in memory has no larger first key column, so most new rows need no read. */
-  private unloadedUpTo = Infinity;
+  /**
+   * No row that was in the file at the last reload has a larger first key column, and none that has been evicted since.
+   * So most new rows need no read.
+   */
+  private storedUpTo = Infinity;
+  private evictedUpTo = -Infinity;
+  private readonly isNumbered = this.table.key.map(({ type }) => type === 'key');
+
+  get wasEmpty(): boolean {
+    return this.storedUpTo === -Infinity;
+  }
 
   /** The row's number. Its state says whether it exists. */
   find(): number {
@@ -37,10 +46,19 @@ export class KeyedTable extends CachedTable {
     const { sought } = this;
     const row = this.add();
     for (let index = 0; index < sought.length; index++) this.numbers[row * this.stride + index] = sought[index];
-    this.states[row] = sought[0] <= this.unloadedUpTo && this.read(row) ? SAVED : ABSENT;
+    this.states[row] = this.mayBeInFile() && this.read(row) ? SAVED : ABSENT;
     this.slots[slot] = row + 1;
     if (2 * this.count > this.slots.length) this.reindex();
     return row;
+  }
+
+  private mayBeInFile(): boolean {
+    const { sought, isNumbered } = this;
+    if (sought[0] <= this.evictedUpTo) return true;
+    if (sought[0] > this.storedUpTo) return false;
+    for (let index = 0; index < sought.length; index++)
+      if (isNumbered[index] && this.keys.isNew(sought[index])) return false;
+    return true;
   }
 
   private reindex(): void {
@@ -56,12 +74,15 @@ export class KeyedTable extends CachedTable {
 
   reload(): void {
     const { name, key } = this.table;
-    this.release();
+    // Room that was in use will be again, and the old arrays would linger beside the new ones.
+    if (this.count < this.capacity / 4) this.release();
+    this.truncate(0);
     this.reindex();
     const [largest] = this.store
       .prepare(`SELECT max(${identifier(key[0].name)}) FROM ${identifier(name)}`)
       .row() as SqlValue[];
-    this.unloadedUpTo = largest === null ? -Infinity : key[0].type === 'whole' ? Number(largest) : Infinity;
+    this.evictedUpTo = -Infinity;
+    this.storedUpTo = largest === null ? -Infinity : key[0].type === 'whole' ? Number(largest) : Infinity;
   }
 
   save(horizon: number): void {
@@ -73,23 +94,18 @@ export class KeyedTable extends CachedTable {
       states[row] = SAVED;
     }
     const keyCount = this.keys.values.length;
-    if (keyCount > FEWEST_KEYS_TO_SORT && changed.length > keyCount / 8) this.sort(changed);
-    this.writer.writeAll(changed);
+    const sorts = keyCount > FEWEST_KEYS_TO_SORT && changed.length > keyCount / 8;
+    this.writer.writeAll(sorts ? this.sorted(changed) : changed);
   }
 
   /** In the order of the table's key, SQLite visits each page once. Otherwise its cache spills them over and over. */
-  private sort(rows: number[]): void {
+  private sorted(rows: number[]): number[] {
     const { numbers, stride } = this;
-    const ranks = this.keys.ranks();
-    const isNumbered = this.table.key.map(({ type }) => type === 'key');
-    rows.sort((a, b) => {
-      for (let index = 0; index < isNumbered.length; index++) {
-        const ofA = numbers[a * stride + index];
-        const ofB = numbers[b * stride + index];
-        if (ofA !== ofB) return isNumbered[index] ? ranks[ofA] - ranks[ofB] : ofA < ofB ? -1 : 1;
-      }
-      return 0;
-    });
+    for (let index = this.isNumbered.length - 1; index >= 0; index--) {
+      const values = rows.map((row) => numbers[row * stride + index]);
+      rows = this.isNumbered[index] ? byRank(rows, values, this.keys.ranks()) : byValue(rows, values);
+    }
+    return rows;
   }
 
   /** Drops what has expired, and the saved rows of windows before the one that is in use. */
@@ -101,7 +117,7 @@ export class KeyedTable extends CachedTable {
       if (row < count && states[row] !== ABSENT && !this.hasExpired(row, horizon)) {
         const start = numbers[row * stride];
         if (states[row] === CHANGED || start >= latest) continue;
-        this.unloadedUpTo = Math.max(this.unloadedUpTo, start);
+        this.evictedUpTo = Math.max(this.evictedUpTo, start);
       }
       this.move(runStart, row, kept);
       kept += row - runStart;
@@ -127,4 +143,23 @@ function hash(numbers: Float64Array, from: number, length: number): number {
   let mixed = 0;
   for (let at = from; at < from + length; at++) mixed = mixKey(mixed, numbers[at] | 0);
   return mixed;
+}
+
+/** A stable counting sort. Each row's key number is in `values`. */
+function byRank(rows: readonly number[], values: readonly number[], ranks: Int32Array): number[] {
+  const starts = new Int32Array(ranks.length + 1);
+  for (const value of values) starts[ranks[value] + 1]++;
+  for (let rank = 1; rank < starts.length; rank++) starts[rank] += starts[rank - 1];
+  const sorted = rows.slice();
+  values.forEach((value, at) => (sorted[starts[ranks[value]]++] = rows[at]));
+  return sorted;
+}
+
+/** A stable sort for a column with few different values. */
+function byValue(rows: readonly number[], values: readonly number[]): number[] {
+  const groups = new Map<number, number[]>();
+  values.forEach((value, at) => groups.get(value)?.push(rows[at]) ?? groups.set(value, [rows[at]]));
+  const sorted: number[] = [];
+  for (const value of Float64Array.from(groups.keys()).sort()) for (const row of groups.get(value)!) sorted.push(row);
+  return sorted;
 }

@@ -128,10 +128,11 @@ export class RunningStream {
     this.forEachTable((table, horizon, clock) => table.tidy(horizon, clock));
   }
 
-  /** Forgets everything, changed or not, and starts again from the file. */
-  reload(): void {
-    this.keys.clear();
+  /** Forgets everything, changed or not, and starts again from the file, which `isAsSaved` if nobody else wrote it. */
+  reload(isAsSaved = false): void {
+    this.keys.clear(isAsSaved);
     for (const table of this.tables.toReversed()) table.reload(this.clock);
+    this.keys.knowsFile ||= this.tables.every((table) => !(table instanceof KeyedTable) || table.wasEmpty);
     this.savedDeclined = this.declined;
   }
 
