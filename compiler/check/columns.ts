@@ -63,6 +63,7 @@ export class TableColumns implements Source {
         return found && others.length === 0 && !this.isTime(path) ? [found.relation.alias, ...found.column.path] : path;
       },
       truthsIn: (expr) => this.truths.get(expr),
+      columnOf: (expr) => (expr.kind === 'variable' ? this.used.get(expr.name)?.column : undefined),
       ownWindows: !hasWindows,
     };
   }

@@ -8,6 +8,7 @@ import { convert, truncate } from '../ir/convert.ts';
 import { type Expr, isLiteral, literal, variable } from '../ir/expr.ts';
 import { and, cases, compare, isIn, isNull, not, or } from '../ir/logic.ts';
 import { concatenate, like } from '../ir/text.ts';
+import type { Column } from '../tables.ts';
 import { LARGEST_REAL, parseNumber } from '../values/number.ts';
 import { MICROS, toTime } from '../values/time.ts';
 import type { Zone } from '../values/zone.ts';
@@ -27,6 +28,8 @@ export interface Hooks {
   readonly printsReals?: boolean;
   /** Nobody declared a table's columns, so one of text can be read as what it meets, as a value of type `any` is. */
   readonly overTables?: 'rows' | 'groups';
+  /** The column of a table that an expression is, if it is one. */
+  readonly columnOf?: (expr: Expr) => Column | undefined;
   /** For a time that is written without an offset. */
   readonly zone?: Zone;
 }
@@ -139,7 +142,7 @@ export class ExpressionChecker {
   alike(nodes: readonly Expression[]): Expr[] {
     const written = nodes.map((node) => this.any(node));
     const meetsTime = written.includes(TIME_IN_SECONDS) || written.includes(OPTIONAL_TIME_IN_SECONDS);
-    const all = meetsTime ? written.map((expr) => asTime(expr, this.hooks.zone)) : written;
+    const all = meetsTime ? written.map((expr) => asTime(expr, this.hooks.zone)) : this.respelled(written);
     const present = all.filter((expr) => !isLiteral(expr, null));
     const meetsNumber = present.some(({ type }) => type !== 'text' && type !== 'any');
     const typed = present.filter((expr) => (meetsNumber ? !this.isLoose(expr) : expr.type !== 'any'));
@@ -169,6 +172,16 @@ export class ExpressionChecker {
       if (isText) return this.asText(expr, nodes[index].span);
       return this.asNumber(this.isLoose(expr) && meetsTruth ? truthOf(asAny(expr)) : expr, nodes[index]);
     });
+  }
+
+  private respelled(exprs: Expr[]): Expr[] {
+    const { columnOf, zone } = this.hooks;
+    const respell = exprs.map((expr) => columnOf?.(expr)?.respell).find(Boolean);
+    return exprs.map((expr) =>
+      respell && expr.kind === 'literal' && typeof expr.value === 'string'
+        ? literal(respell(expr.value, zone), 'text')
+        : expr,
+    );
   }
 
   private lower(node: Expression): Expr {

@@ -4,6 +4,7 @@ import type { Expression, Path, Select, Span } from '../../grammar/syntax.ts';
 import { type Expr, variable } from '../ir/expr.ts';
 import type { InputField } from '../policy.ts';
 import type { Item, Query } from '../query.ts';
+import type { Column } from '../tables.ts';
 import type { Zone } from '../values/zone.ts';
 import { ExpressionChecker, type Hooks, OPTIONAL_TIME_IN_SECONDS, TIME } from './expression.ts';
 import { declared, folded, pathText } from './names.ts';
@@ -23,6 +24,7 @@ export interface Source {
     identify(path: Path): Path;
     /** The column of booleans that an expression is, if it is one. */
     truthsIn(expr: Expr): InputField | undefined;
+    columnOf(expr: Expr): Column | undefined;
     /** Whether `window_start` is one of their columns, and does not come from WINDOW. */
     readonly ownWindows: boolean;
   };
@@ -66,7 +68,8 @@ export class EventScope {
   /** What every expression of the query is checked with. */
   hooks(over: Hooks['overTables']): Hooks {
     const { printsReals, zone } = this.options;
-    return { inSelect: true, printsReals, zone, overTables: this.source.tables && over };
+    const { tables } = this.source;
+    return { inSelect: true, printsReals, zone, overTables: tables && over, columnOf: tables?.columnOf };
   }
 
   checker(intercept?: Hooks['intercept'], inWhere = false): ExpressionChecker {
@@ -81,7 +84,7 @@ export class EventScope {
   private timeTest(node: Expression): Expr | undefined {
     if (this.options.time || this.source.tables) return undefined;
     if (!isTimeTest(node, (path) => folded(pathText(this.unqualified(path))) === TIME)) return undefined;
-    return new ExpressionChecker(() => OPTIONAL_TIME_IN_SECONDS, 0, this.hooks).any(node);
+    return new ExpressionChecker(() => OPTIONAL_TIME_IN_SECONDS, 0, this.hooks('rows')).any(node);
   }
 
   /** Without the stream's name or alias before it. A table's column has one spelling, with its table. */

@@ -1,5 +1,4 @@
 import type { Argv } from 'yargs';
-import { UsageError } from '../errors.ts';
 
 export const FILE = { type: 'string', demandOption: true, describe: 'A SQLite file with a policy' } as const;
 
@@ -26,9 +25,3 @@ export const ENCODING = text('For text that is neither UTF-8 nor marked UTF-16, 
 
 export const splitColumns = (names: string | undefined): string[] | undefined =>
   names?.split(',').map((name) => name.trim());
-
-export function splitPreset(preset: string): [string, string] {
-  const equals = preset.indexOf('=');
-  if (equals < 1) throw new UsageError(`--set ${preset}: write it as KEY=VALUE`);
-  return [preset.slice(0, equals), preset.slice(equals + 1)];
-}

@@ -109,7 +109,7 @@ export async function answer(text: string, catalog: Catalog, settings: QuerySett
     explained(text, 'query', () => checkTableQuery(select, schemas, options));
   for (;;) {
     try {
-      const notes = (): string[] => [...new Set(tables.flatMap((table) => table.notes?.() ?? []))];
+      const notes = (): string[] => [...new Set([catalog, ...tables].flatMap((source) => source.notes?.() ?? []))];
       return await start(await checkSurely(tables.map(watched), check), settings, notes);
     } catch (error) {
       if (!(error instanceof Changed)) throw error;

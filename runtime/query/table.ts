@@ -77,6 +77,8 @@ export interface Catalog {
   open(name: string): Promise<Table | undefined>;
   /** For the hint after an unknown name. */
   names(): Promise<readonly string[]>;
+  /** What the user should know once the query's tables are open. */
+  notes(): readonly string[];
   /** Frees the files and threads of every table that was opened. */
   close(): Promise<void>;
 }

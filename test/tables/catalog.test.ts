@@ -47,6 +47,11 @@ test("a folder's data files and tables have their names, and a broken one costs 
   await expect(rows('broken')).rejects.toThrow('broken.parquet cannot be read as Parquet');
 });
 
+test('a version that applies to no table is pointed out', () => {
+  const notes = (name: string) => run('query', `SELECT n FROM ${name}`, '--version', '0', '--csv').stderr;
+  expect([notes('one'), notes('sales')]).toEqual([expect.stringContaining('--version changes nothing'), '']);
+});
+
 test('a name that could be two tables is refused, until --table settles it', async () => {
   await expect(rows('twice')).rejects.toThrow(/could be .*twice.csv and .*twice.jsonl.*--table twice=/);
   await expect(rows('total', { db: path('app.db') })).rejects.toThrow(/could be the view total of .* and .*total.csv/);

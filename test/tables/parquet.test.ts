@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { Path } from '../../grammar/syntax.ts';
 import { Failure } from '../../runtime/errors.ts';
+import { query } from '../../runtime/index.ts';
 import type { Table } from '../../runtime/query/table.ts';
 import { saved } from '../query/text-support.ts';
 import { fixture, rowsAt, scanned, withTable } from './support.ts';
@@ -104,4 +105,18 @@ test('a damaged file is read or refused by name, and never crashes the reader', 
     });
   }
   expect(refused).toBeGreaterThan(20);
+});
+
+test.each([
+  ['snappy', "at >= '1970-01-01 00:04:57'", 1],
+  ['snappy', "at = '1970-01-01T01:00:05+01:00'", 1],
+  ['snappy', "at BETWEEN '1970-01-01T00:00:04.5Z' AND '1970-01-01T00:00:06.5Z'", 2],
+  ['snappy', "at < '1970-01-01'", 2],
+  ['edges', "instant >= '1970-01-01T00:00:01Z'", 3],
+  ['edges', "instant IN ('1970-01-01 00:00:01.5', '1970-01-01 00:00:01.5504')", 1],
+  ['edges', "local <= '1970-01-01 00:00:00.000'", 2],
+  ['edges', "day >= '1970-01-01 00:00:00' AND day < '1970-01-01 09:00'", 1],
+])('in %s.parquet, %s goes by time and not by spelling', async (name, condition, n) => {
+  const { rows } = await query(`SELECT count(*) AS n FROM t WHERE ${condition}`, { tables: { t: fixture(name) } });
+  expect(rows).toEqual([{ n }]);
 });

@@ -6,6 +6,7 @@ import { load } from '../../load/load.ts';
 import { Tally } from '../../load/tally.ts';
 import type { PutArguments } from '../commands/put.ts';
 import { interruptibly } from '../interruption.ts';
+import { splitColumns } from '../options.ts';
 import { splitPair } from '../pair.ts';
 import { readPolicy } from '../policy-file.ts';
 import { withProgress } from '../progress.ts';
@@ -35,7 +36,7 @@ export async function run(given: PutArguments, feed: Feed): Promise<void> {
           inputs: given.input,
           format: given.lines ? 'lines' : given.format,
           allowGaps: given['allow-gaps'],
-          columns: given.columns?.split(',').map((name) => name.trim()),
+          columns: splitColumns(given.columns),
           set: given.set?.map((pair) => splitPair('--set', pair)),
           signal,
           progress,

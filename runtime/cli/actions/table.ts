@@ -12,8 +12,9 @@ import { rowsIn } from '../../tables/snapshot.ts';
 import { vacuum, type Keep, type SizedFile } from '../../tables/vacuum.ts';
 import { writeTable, type Written } from '../../tables/write.ts';
 import { ACTIONS, type TableArguments } from '../commands/table.ts';
-import { splitColumns, splitPreset } from '../options.ts';
+import { splitColumns } from '../options.ts';
 import { printLines, printRows } from '../output/print.ts';
+import { splitPair } from '../pair.ts';
 import { withProgress } from '../progress.ts';
 import { counted, note, printable } from '../terminal.ts';
 
@@ -57,7 +58,7 @@ async function runWrite(folder: DiskFolder, given: TableArguments): Promise<void
     inputs: given.input ?? [STDIN],
     declaration: given.schema === undefined ? undefined : parseDeclaration(given.schema),
     columns: splitColumns(given.columns),
-    set: given.set?.map(splitPreset),
+    set: given.set?.map((pair) => splitPair('--set', pair)),
     onNote: (text: string) => note(text),
   };
   if (!given.input && isatty(0)) note('reading rows from the terminal; end with Ctrl-D');

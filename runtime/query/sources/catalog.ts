@@ -34,6 +34,7 @@ class Tables implements Catalog {
   private readonly opened = new Map<Entry, Promise<Table>>();
   private readonly closers: (() => void)[] = [];
   private found: Promise<Entry[]> | undefined;
+  private hasVersions = false;
   private readonly given: readonly Entry[];
 
   constructor(private readonly options: CatalogOptions) {
@@ -56,6 +57,11 @@ class Tables implements Catalog {
   async names(): Promise<string[]> {
     const names = [...this.given, ...(await this.others())].map(({ name }) => name);
     return [...new Set(names)].filter((name) => !name.startsWith('_precomputing'));
+  }
+
+  notes(): string[] {
+    if (this.options.version === undefined || this.hasVersions) return [];
+    return ['no table of this query has versions, so --version changes nothing'];
   }
 
   async close(): Promise<void> {
@@ -101,6 +107,7 @@ class Tables implements Catalog {
     if (stats?.isDirectory()) {
       const folder = new (await import('../../tables/disk.ts')).DiskFolder(path);
       const log = logFormat(folder);
+      this.hasVersions = true;
       if (log === 'delta') return (await import('./delta/open.ts')).openDelta(folder, version, timeFormat);
       if (log) return (await import('./versioned.ts')).openVersioned(folder, version);
       throw new Failure(

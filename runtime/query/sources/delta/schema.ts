@@ -31,7 +31,11 @@ const PRIMITIVES = new Map<string, ColumnType>(Object.entries({
   boolean: 'boolean', string: 'text', binary: 'text', date: 'text', timestamp: 'text', timestamp_ntz: 'text',
 } as const));
 
-const TIMES: Readonly<Record<string, Field['time']>> = { date: 'local', timestamp_ntz: 'local', timestamp: 'instant' };
+const TIMES: Readonly<Record<string, Field['time']>> = {
+  date: { kind: 'date', digits: 0 },
+  timestamp_ntz: { kind: 'local', digits: 6 },
+  timestamp: { kind: 'instant', digits: 6 },
+};
 
 const isStruct = (type: unknown): type is Struct => isObject(type) && Array.isArray(type.fields);
 
@@ -104,5 +108,5 @@ export function partitionValue(text: unknown, { type, time }: Field, { instants 
   const millis = Date.parse(`${date}T${clock}Z`);
   if (Number.isNaN(millis)) return undefined;
   const micros = BigInt(millis) * 1000n + BigInt(fraction.padEnd(6, '0'));
-  return new Timestamps(6, time === 'local' ? time : instants).text(micros);
+  return new Timestamps(6, time.kind === 'instant' ? instants : 'local').text(micros);
 }

@@ -6,11 +6,16 @@ import { Failure } from '../../../errors.ts';
 /** The length of the metadata, and the mark that ends the file. */
 const TAIL_BYTES = 8;
 
+/** hyparquet's own Snappy unpacks so much in the time that the faster one, with the other codecs, takes to load. */
+const FEW_SNAPPY_BYTES = 4 * 1024 * 1024;
+let snappyBytes = 0;
+let compressors: Compressors | undefined;
+
 /** The pages of one leaf column in one row group. */
 export interface Chunk {
   readonly view: DataView;
   readonly codec: ColumnMetaData['codec'];
-  readonly compressors: Compressors;
+  readonly compressors: Compressors | undefined;
   /** From the root of the schema to the leaf. */
   readonly schemaPath: SchemaTree[];
 }
@@ -36,7 +41,6 @@ function withFile<T>(path: string, use: (read: (from: number, size: number) => U
 export class ParquetFile {
   readonly metadata: FileMetaData;
   readonly schema: SchemaTree;
-  private compressors: Compressors = {};
 
   private constructor(readonly path: string) {
     this.metadata = withFile(path, (read, size) => {
@@ -52,10 +56,13 @@ export class ParquetFile {
   static async open(path: string): Promise<ParquetFile> {
     try {
       const file = new ParquetFile(path);
-      const isPacked = ({ columns }: RowGroup): boolean =>
-        columns.some(({ meta_data }) => meta_data?.codec !== 'UNCOMPRESSED');
-      if (file.metadata.row_groups.some(isPacked))
-        file.compressors = (await import('hyparquet-compressors')).compressors;
+      for (const { columns } of file.metadata.row_groups) {
+        for (const { meta_data: meta } of columns) {
+          if (meta?.codec === 'SNAPPY') snappyBytes += Number(meta.total_uncompressed_size);
+          if (snappyBytes > FEW_SNAPPY_BYTES || !['SNAPPY', 'UNCOMPRESSED'].includes(meta?.codec ?? ''))
+            compressors ??= (await import('hyparquet-compressors')).compressors;
+        }
+      }
       return file;
     } catch (error) {
       throw unreadable(path, error);
@@ -71,7 +78,7 @@ export class ParquetFile {
     if (!meta || file_path) throw new Error(`the column "${path.join('.')}" is encrypted or in another file`);
     const start = Number(meta.dictionary_page_offset || meta.data_page_offset);
     const { buffer } = withFile(this.path, (read) => read(start, Number(meta.total_compressed_size)));
-    return { view: new DataView(buffer), codec: meta.codec, compressors: this.compressors, schemaPath };
+    return { view: new DataView(buffer), codec: meta.codec, compressors, schemaPath };
   }
 }
 

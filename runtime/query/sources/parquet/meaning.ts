@@ -6,7 +6,7 @@ import type * as Lossless from 'lossless-json';
 import { narrow, parseNumber, type Integer } from '../../../../compiler/values/number.ts';
 import type { ColumnType } from '../../table.ts';
 import { binaryText, type TextPack } from '../cells.ts';
-import { dateText, Timestamps, type TimeStyle } from './times.ts';
+import { dateText, Timestamps, type TimeKind, type TimeStyle } from './times.ts';
 
 export interface Meaning {
   readonly type: ColumnType;
@@ -20,8 +20,7 @@ export interface Meaning {
   readonly isBytes?: boolean;
   /** For dates and timestamps. */
   readonly micros?: (stored: never) => number;
-  /** Whether it is a timestamp in UTC. */
-  readonly isInstant?: boolean;
+  readonly time?: TimeKind;
 }
 
 export interface TimeSettings {
@@ -45,7 +44,12 @@ export function meaningOf(element: SchemaElement, times: TimeSettings): Meaning 
     case 'DECIMAL':
       return decimal(logical?.type === 'DECIMAL' ? logical : element);
     case 'DATE':
-      return { type: 'text', value: dateText, micros: (day: number) => day * 86_400e6 };
+      return {
+        type: 'text',
+        value: dateText,
+        micros: (day: number) => day * 86_400e6,
+        time: { kind: 'date', digits: 0 },
+      };
     case 'TIME': {
       const clock = new Timestamps(digits, 'local');
       const value = (ticks: Integer): string =>
@@ -90,7 +94,7 @@ function timestamp(digits: number, inUtc: boolean, times: TimeSettings): Meaning
     value: (ticks: Integer) => spelling.text(inMicros ? exactMicros(ticks) : ticks),
     pack: (ticks: Integer, texts) => spelling.pack(inMicros ? exactMicros(ticks) : ticks, texts),
     micros: (ticks: Integer) => Number(exactMicros(ticks)),
-    isInstant,
+    time: { kind: isInstant ? 'instant' : 'local', digits },
   };
 }
 

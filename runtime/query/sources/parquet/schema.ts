@@ -37,7 +37,7 @@ export function fieldIn(root: SchemaTree, path: Path): Field | undefined {
     stored.push((node = child).element.name);
   }
   if (!isLeaf(node)) return { path, stored, type: 'any' };
-  const { type, micros, isInstant } = meaningOf(node.element, { instants: 'short' });
+  const { type, time } = meaningOf(node.element, { instants: 'short' });
   if (stored.length < path.length) return type === 'any' ? { path, stored, type } : undefined;
-  return { path, stored, type, time: micros && (isInstant ? 'instant' : 'local') };
+  return { path, stored, type, time };
 }
