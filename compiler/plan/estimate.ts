@@ -1,9 +1,9 @@
 // How many rows each operator will give. Conditions are taken to be independent of each other.
 import type { Expression } from '../../grammar/syntax.ts';
 import { like } from '../emit-js/support/text.ts';
-import type { Predicate, TableQuery, UsedColumn } from '../tables.ts';
+import type { Predicate, RelationSet, TableQuery, UsedColumn } from '../tables.ts';
 import { parseNumber } from '../values/number.ts';
-import { conditionsOf, type Join, type Plan } from './plan.ts';
+import { conditionsOf, inputsOf, type Join, type Plan, relationsOf } from './plan.ts';
 import { type ColumnStatistics, type Sampled, shareOfMatches, shareOfValue, shareWhere } from './statistics.ts';
 
 /** For what the statistics say nothing of. */
@@ -47,11 +47,12 @@ export class Estimator {
         return Math.max(Math.min(input, 1), input * this.shareOfAll(plan.predicates));
       case 'HashAggregate': {
         const windows = typeof query.window === 'object' && query.window ? GUESSED.distinct : 1;
-        const groups = query.keys.length === 0 && windows === 1 ? 1 : this.distinctRows(written.keys, input, windows);
+        const groups =
+          query.keys.length === 0 && windows === 1 ? 1 : this.distinctRows(written.keys, plan.input, windows);
         return query.having ? Math.ceil(groups * GUESSED.other) : groups;
       }
       case 'Distinct':
-        return this.distinctRows(written.items, input);
+        return this.distinctRows(written.items, plan.input);
       case 'TopK':
       case 'Limit':
         return Math.min(Math.max(0, input - query.offset), query.limit);
@@ -60,12 +61,20 @@ export class Estimator {
     }
   }
 
-  private distinctRows(nodes: readonly Expression[], rows: number, factor = 1): number {
+  private distinctRows(nodes: readonly Expression[], input: Plan, factor = 1): number {
     const counts = nodes.map((node) => {
       const column = this.of(node);
-      return column ? Math.max(1, column.distinct + Math.ceil(column.nullShare)) : GUESSED.distinct;
+      if (!column) return GUESSED.distinct;
+      const own = 1 << (this.query.columnAt(node) as UsedColumn).relation.index;
+      return Math.max(1, Math.min(column.distinct + Math.ceil(column.nullShare), this.fewestRows(input, own)));
     });
-    return Math.min(rows, factor * product(counts));
+    return Math.min(this.rows(input), factor * product(counts));
+  }
+
+  /** On the way up from a relation's scan. None of its columns can have more values. */
+  private fewestRows(plan: Plan, relation: RelationSet): number {
+    const below = inputsOf(plan).find((input) => relationsOf(input) & relation);
+    return Math.min(this.rows(plan), below ? this.fewestRows(below, relation) : Infinity);
   }
 
   private joinRows(join: Join): number {

@@ -30,7 +30,11 @@ export interface Explained {
   readonly inputs: readonly Explained[];
 }
 
-const conjunction = (pieces: readonly Predicate[]): string => pieces.map(({ text }) => text).join(' AND ');
+const isBareOr = ({ node }: Predicate): boolean =>
+  node.kind === 'operator' && node.operator === 'or' && node.span.start === node.operands[0].span.start;
+
+const conjunction = (pieces: readonly Predicate[]): string =>
+  pieces.map((piece) => (pieces.length > 1 && isBareOr(piece) ? `(${piece.text})` : piece.text)).join(' AND ');
 
 const present = (...parts: (string | false)[]): string => parts.filter(Boolean).join(' ');
 
