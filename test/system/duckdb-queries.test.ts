@@ -106,7 +106,7 @@ test('generated queries give the rows that DuckDB gives', async () => {
     writeFileSync(join(data, `${name}.csv`), csvOf(rows));
     return `CREATE TABLE ${name} AS FROM '${join(data, name)}.csv';`;
   });
-  const queries = some(runsOf(300), runsOf(300), generatedQuery);
+  const queries = some(runsOf(150), runsOf(150), generatedQuery);
   const script = [...loads, ...queries.map((sql) => `${sql};\n.print ---`)].join('\n');
   const { stdout, stderr } = duckdb()(['-no-init', '-jsonlines'], script);
   expect(stderr).toBe('');

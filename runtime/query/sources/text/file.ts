@@ -2,6 +2,7 @@
 import { closeSync, fstatSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { LF } from '../../../input/bytes.ts';
 import type { Chunks } from '../../../input/decode.ts';
 import { openChunks, plainSize, type Origin } from '../../../load/chunks.ts';
 import { checkInput, closeInput, openInput } from '../../../load/inputs.ts';
@@ -9,6 +10,8 @@ import type { ReadAt } from './piece.ts';
 
 /** Of text to its gzipped form. */
 const USUAL_RATIO = 4;
+
+const COUNTED = { stretches: 32, bytes: 4096 };
 
 export const readerOf =
   (fd: number): ReadAt =>
@@ -45,6 +48,19 @@ export class TextFile {
     } finally {
       closeInput(origin);
     }
+  }
+
+  /** Of a plain file, from an offset on: exact where that is little, and otherwise from stretches spread over it. */
+  lineFeeds(from: number): number {
+    const stride = Math.max(COUNTED.bytes, Math.ceil((this.size - from) / COUNTED.stretches));
+    const buffer = Buffer.allocUnsafe(COUNTED.bytes);
+    let [found, seen] = [0, 0];
+    for (let start = from; start < this.size; start += stride) {
+      const bytes = buffer.subarray(0, readerOf(this.origin.fd)(buffer, start));
+      for (let at = bytes.indexOf(LF); at >= 0; at = bytes.indexOf(LF, at + 1)) found++;
+      seen += bytes.length;
+    }
+    return found && (found * (this.size - from)) / seen;
   }
 
   chunks(): Promise<Chunks> {

@@ -19,10 +19,10 @@ export async function readOpening(file: TextFile, options: TextOptions, report: 
   const records: string[] = [];
   const faults = new Report('');
   let start: Opening['start'] | undefined;
-  let [count, end] = [0, 0];
+  let [count, end, endLine] = [0, 0, 0];
   const emit = (batch: Batch): void => {
     for (const note of batch.notes) report.remark(note);
-    if (batch.count > 0) [start, end] = [start ?? placeOf(batch, 0), batch.end.offset];
+    if (batch.count > 0) [start, end, endLine] = [start ?? placeOf(batch, 0), batch.end.offset, batch.end.line];
     count += batch.count;
     faults.count(batch);
     for (let row = 0; row < batch.count && records.length < SURVEYED_RECORDS; row++)
@@ -62,6 +62,10 @@ export async function readOpening(file: TextFile, options: TextOptions, report: 
     survey,
     start: start ?? { offset: Infinity, line: 1 },
     bytesPerRow: start ? (end - start.offset) / count : Infinity,
+    likelyRows:
+      start && file.isPlain
+        ? Math.round((file.lineFeeds(start.offset) * count) / Math.max(1, endLine - start.line))
+        : 0,
     allRows: isWhole && rows === records.length ? rows : undefined,
     times: await timesAmong(values as [string, unknown][]),
   };

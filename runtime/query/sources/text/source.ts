@@ -31,6 +31,8 @@ export interface Opening {
   /** Of the first record. */
   readonly start: Place;
   readonly bytesPerRow: number;
+  /** By its line feeds. 0 where they tell nothing. */
+  readonly likelyRows: number;
   /** The number of rows, where the survey has seen them all. */
   readonly allRows: number | undefined;
   readonly times: readonly string[];

@@ -44,8 +44,8 @@ export class TextTable implements Table {
   }
 
   get rows(): number {
-    const { allRows, file, bytesPerRow } = this.source;
-    return allRows ?? Math.ceil(file.size / bytesPerRow);
+    const { allRows, likelyRows, file, bytesPerRow } = this.source;
+    return allRows ?? (likelyRows || Math.ceil(file.size / bytesPerRow));
   }
 
   /** Whether the file has not even a header. */
