@@ -108,7 +108,7 @@ export function withObjects(
       return own === undefined ? others.open(name) : new ObjectTable(own, arrays[own], timeFormat);
     },
     names: async () => [...new Set([...names, ...(await others.names())])],
-    notes: () => others.notes(),
+    notes: () => others.notes?.() ?? [],
     close: () => others.close(),
   };
 }

@@ -78,7 +78,7 @@ export interface Catalog {
   /** For the hint after an unknown name. */
   names(): Promise<readonly string[]>;
   /** What the user should know once the query's tables are open. */
-  notes(): readonly string[];
+  notes?(): readonly string[];
   /** Frees the files and threads of every table that was opened. */
   close(): Promise<void>;
 }
