@@ -22,6 +22,8 @@ export interface Format {
    * May throw `NotLoaded`, between two records.
    */
   read(impatient: boolean): void;
+  /** Whether it holds a record back to see the next line. It is told of a pause at once, unless a line is half there. */
+  readonly looksAhead?: boolean;
   /** Given once another reader could take over at any record. */
   readonly state?: FormatState | undefined;
   /** What is worth saying when the input pauses, or at `last` when no more of it will be read. */

@@ -140,7 +140,7 @@ export class Reader {
     const { window } = this;
     if (this.holdingFor) await this.read(false);
     const again = this.flushedAt === window.offset + window.at;
-    if (again) await this.read(true);
+    if (again || (this.format?.looksAhead && (last || window.terminated === window.end))) await this.read(true);
     this.addNotes(last);
     await this.emitIfAny();
     const moved = this.flushedAt !== window.offset + window.at;

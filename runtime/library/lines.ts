@@ -69,7 +69,7 @@ export class LineInlet {
     window.line = 1;
     while (window.nextLine()) {
       try {
-        this.format.read();
+        this.format.read(true);
         this.intake.take(builder.build(false), 'lines');
       } finally {
         const { count } = builder;

@@ -21,6 +21,8 @@ const SURVEYED_LINES = 200;
 const MAX_DIGITS = 15;
 const ESCAPE = 27;
 
+const NO_SEQ = 'the line does not start with its number, which --seq needs';
+
 /** A cell to fill from a field of the line. */
 interface Wanted {
   readonly target: number;
@@ -33,6 +35,7 @@ interface Wanted {
 
 /** Reads log lines. A line's `template` and `line` are left to the `Miner`, which knows the file. */
 export class LogLines implements Format {
+  readonly looksAhead: boolean;
   private readonly parser: LineParser;
   private readonly masker: Masker;
   private readonly continuations: Continuations | undefined;
@@ -42,6 +45,8 @@ export class LogLines implements Format {
   private readonly keysSeen = new Set<string>();
   private entries = 0;
   private hasEscapes = false;
+  /** Whether there has been an entry for a line to continue. */
+  private mayContinue: boolean | undefined;
 
   /** May throw `NotLoaded`. */
   constructor(
@@ -59,6 +64,8 @@ export class LogLines implements Format {
     parser.pairs.keysSeen = this.keysSeen;
     this.masker = new Masker(logs.masks);
     this.continuations = logs.format === 'combined' ? undefined : new Continuations();
+    // Where lines are numbered, each is a record.
+    this.looksAhead = this.continuations !== undefined && !reading.plan.numbered;
     this.wanted = cells.map(({ target, cell, planned, name }) => {
       const field = parser.line.names.indexOf(name);
       return { target, cell, field, planned, isText: planned.type === 'text', wasFound: false };
@@ -72,12 +79,16 @@ export class LogLines implements Format {
     });
   }
 
-  read(): void {
-    const { window, builder } = this.reading;
+  read(impatient: boolean): void {
+    const { plan, window, builder } = this.reading;
+    // A reader that resumes may start inside an entry.
+    this.mayContinue ??= window.nextLine() ? window.line > 1 : undefined;
     while (builder.count < builder.limit && window.nextLine()) {
-      const end = this.lineEnd();
-      if (skipSpace(window.bytes, window.at, end) === end) window.passLineEnd(end);
-      else if (!builder.refuseIfTooLong(end)) this.readLine(end);
+      const lineEnd = this.lineEnd();
+      if (skipSpace(window.bytes, window.at, lineEnd) === lineEnd) window.passLineEnd(lineEnd);
+      else if (builder.refuseIfTooLong(lineEnd)) continue;
+      else if (plan.numbered) this.readNumbered(lineEnd);
+      else if (!this.readLine(window.at, lineEnd, NaN, impatient)) return;
     }
   }
 
@@ -95,45 +106,59 @@ export class LogLines implements Format {
     }
   }
 
-  private readLine(end: number): void {
-    const { plan, window, builder } = this.reading;
+  private readNumbered(end: number): void {
+    const { window, builder } = this.reading;
     const { bytes } = window;
-    let from = window.at;
-    let seq = NaN;
-    if (plan.numbered) {
-      const digits = skipSpace(bytes, from, end);
-      from = digitsEnd(bytes, digits, end);
-      const isApart = from === end || bytes[from] <= Byte.Space || bytes[from] === Byte.Comma;
-      if (from > digits && isApart)
-        seq = from - digits > MAX_DIGITS ? toSeq(decode(bytes, digits, from)) : plainNumber(bytes, digits, from);
-      if (Number.isNaN(seq))
-        return builder.closeUnreadable(end, 'the line does not start with its number, which --seq needs', seq);
-      builder.rows.seqs[builder.count] = seq;
-      from = Math.min(from + 1, end);
-    }
-    const fault = this.hasEscapes ? this.readColoured(from, end) : this.readEntry(bytes, window.view, from, end);
-    if (fault === undefined) {
-      this.continuations?.reset();
-      builder.closeLine(end);
-    } else {
-      const continues = this.continuations?.takes(decode(bytes, from, Math.min(end, from + Continuations.LOOKS_AT)));
-      builder.closeUnreadable(end, continues ? CONTINUES : fault, seq);
-    }
+    const from = skipSpace(bytes, window.at, end);
+    const to = digitsEnd(bytes, from, end);
+    const isApart = to > from && (to === end || bytes[to] <= Byte.Space || bytes[to] === Byte.Comma);
+    const seq = !isApart ? NaN : to - from > MAX_DIGITS ? toSeq(decode(bytes, from, to)) : plainNumber(bytes, from, to);
+    if (Number.isNaN(seq)) return builder.closeUnreadable(end, NO_SEQ, seq);
+    builder.rows.seqs[builder.count] = seq;
+    this.readLine(Math.min(to + 1, end), end, seq, true);
   }
 
-  private readColoured(from: number, to: number): string | undefined {
-    const text = decode(this.reading.window.bytes, from, to);
-    const bytes = new TextEncoder().encode(`${text.replace(COLOUR, '')}    `);
-    return this.readEntry(bytes, new DataView(bytes.buffer), 0, bytes.length - 4);
+  /** False if the record cannot be closed until more has come. */
+  private readLine(from: number, to: number, seq: number, impatient: boolean): boolean {
+    const { window, builder } = this.reading;
+    const { continuations } = this;
+    const fault = this.parse(from, to, this.hasEscapes) ? this.fillRow() : this.parser.format.misfit;
+    if (fault !== undefined) {
+      const continues = this.mayContinue && continuations?.takesBytes(window.bytes, from, to);
+      builder.closeUnreadable(to, continues ? CONTINUES : fault, seq);
+      return true;
+    }
+    this.mayContinue = true;
+    continuations?.reset();
+    const end = this.looksAhead ? continuations!.entryEnd(window, to, impatient, this.isEntry) : to;
+    if (end === to) builder.closeLine(end);
+    else if (end > to) builder.closeRecord(end);
+    return end >= 0;
   }
 
-  /** Fills the row, or returns why it cannot. */
-  private readEntry(bytes: Uint8Array, view: DataView, from: number, to: number): string | undefined {
+  private readonly isEntry = (from: number, to: number): boolean => {
+    if (!this.parse(from, to, this.reading.window.bytes.subarray(from, to).includes(ESCAPE))) return false;
+    try {
+      this.timings[0]?.read(this.parser.line);
+      return true;
+    } catch (error) {
+      if (error instanceof Unreadable) return false;
+      throw error;
+    }
+  };
+
+  private parse(from: number, to: number, hasEscapes: boolean): boolean {
+    const { bytes, view } = this.reading.window;
+    // Without a time to tell them apart, a line of a stack trace would pass for an entry.
+    if (this.timings[0] === null && this.continuations && bytes[from] <= Byte.Space) return false;
+    if (!hasEscapes) return this.parser.parse(bytes, view, from, to);
+    return this.parser.parseText(decode(bytes, from, to).replace(COLOUR, ''));
+  }
+
+  /** Returns why it cannot, if so. */
+  private fillRow(): string | undefined {
     const { parser, timings, wanted } = this;
     const { builder } = this.reading;
-    // Without a time to tell them apart, a line of a stack trace would pass for an entry.
-    if (timings[0] === null && this.continuations && bytes[from] <= Byte.Space) return parser.format.misfit;
-    if (!parser.parse(bytes, view, from, to)) return parser.format.misfit;
     try {
       for (let target = 0, time = 0; target < timings.length; target++) {
         const timing = timings[target];

@@ -1,7 +1,7 @@
 import type { Logs } from '../../compiler/logs.ts';
 import { TIME_NAMES } from '../input/times.ts';
 import { Combined } from './formats/combined.ts';
-import { MESSAGE_NAMES, PatternFormat, PlainFormat } from './formats/custom.ts';
+import { MESSAGE_NAMES, PatternFormat, PlainFormat, ZONE_NAMES } from './formats/custom.ts';
 import { Logfmt } from './formats/logfmt.ts';
 import { Syslog } from './formats/syslog.ts';
 import { Line, type LineFormat } from './line.ts';
@@ -32,7 +32,8 @@ export class LineParser {
     const own = this.format.names;
     const whole = own.find((name) => name !== 'time' && TIME_NAMES.includes(name));
     const parts = whole ? [whole] : own.filter((name) => TIME_PARTS.includes(name));
-    const times = parts.length > 0 ? [parts] : [...TIME_NAMES, 't'].map((name) => [name]);
+    const zone = own.filter((name) => ZONE_NAMES.includes(name));
+    const times = parts.length > 0 ? [[...parts, ...zone]] : [...TIME_NAMES, 't'].map((name) => [name]);
     const ownMessage = MESSAGE_NAMES.find((name) => own.includes(name));
     const messages = ownMessage ? [ownMessage] : ['msg', 'message'];
     const sought = [...wanted, ...times.flat(), ...messages];
@@ -57,6 +58,11 @@ export class LineParser {
   timesNamed(name: string | null): readonly (readonly number[])[] {
     const isJoined = name === 'timestamp' && this.times.length === 1;
     return name === null || isJoined ? this.times : [[this.line.names.indexOf(name)]];
+  }
+
+  parseText(text: string): boolean {
+    const bytes = new TextEncoder().encode(`${text}    `);
+    return this.parse(bytes, new DataView(bytes.buffer), 0, bytes.length - 4);
   }
 
   /** Whether the bytes fit the format. If so, `line` has their fields. */

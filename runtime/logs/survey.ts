@@ -13,11 +13,6 @@ const SHARE_TO_FIT = 0.8;
 export const loadLogLibraries = ({ format, masks }: Pick<Logs, 'format' | 'masks'>): Promise<unknown> =>
   Promise.all([loadCalendar(), (typeof format !== 'string' || masks.length > 0) && loadPatterns()]);
 
-function parse(parser: LineParser, text: string): boolean {
-  const bytes = new TextEncoder().encode(`${text}    `);
-  return parser.parse(bytes, new DataView(bytes.buffer), 0, bytes.length - 4);
-}
-
 function hasTime(parser: LineParser): boolean {
   const { line } = parser;
   const parts = parser.timesNamed(null).find((fields) => fields.every((field) => line.has(field)));
@@ -34,14 +29,14 @@ export async function fieldsOfLines(
   const keys = (scout.pairs.keysSeen = new Set<string>());
   return lines.map((text) => {
     keys.clear();
-    if (!parse(scout, text) || !hasTime(scout)) return undefined;
+    if (!scout.parseText(text) || !hasTime(scout)) return undefined;
     const names = [
       ...scout.format.names,
       ...Array.from(keys, (key) => key.replace(/[A-Z]/g, (each) => each.toLowerCase())),
     ];
     const parser = new LineParser(format, names);
     const { line } = parser;
-    parse(parser, text);
+    parser.parseText(text);
     const present = names.map((name) => line.names.indexOf(name)).filter((field) => line.has(field));
     return new Map(
       present.filter((field) => line.names[field] !== '').map((field) => [line.names[field], line.text(field)]),
@@ -67,7 +62,7 @@ export async function fittingPreset(lines: readonly string[]): Promise<Preset | 
     let [fitting, entries] = [0, 0];
     for (const [index, fields] of (await fieldsOfLines(preset, filled)).entries()) {
       if (fields) continuations.reset();
-      else if (continuations.takes(filled[index].slice(0, Continuations.LOOKS_AT))) continue;
+      else if (continuations.takes(filled[index])) continue;
       entries++;
       if (fields && IS_TYPICAL[preset](filled[index].trim(), fields)) fitting++;
     }

@@ -104,6 +104,13 @@ describe('fields are those of the reference', () => {
   );
 });
 
+test('the client of an access log may follow a virtual host or lead its proxies', async () => {
+  const clients = ['example.com:443 192.0.2.1 - ann', '192.0.2.1, 10.0.0.1 - ann', '192.0.2.1 ident ann'];
+  const lines = clients.map((client) => `${client} [19/May/2015:12:05:58 +0000] "GET / HTTP/1.1" 200 1`);
+  const { events } = await eventsOf('combined', 'key ip  key user', lines);
+  expect(events).toMatchObject(clients.map(() => ({ ip: '192.0.2.1', user: 'ann' })));
+});
+
 test('RFC 5424 has structured data', async () => {
   const line = String.raw`<165>1 2025-06-02T09:00:01.003Z h1 app - ID47 [x@1 k="a\]b" ms="7"][y@2] ${'\uFEFF'}disk full`;
   const { events } = await eventsOf('syslog', 'key facility  key level  key app  field pid  value ms  field message', [
@@ -136,6 +143,8 @@ describe('times', () => {
       ['<timestamp>', 'Mon, 02 Jun 2025 09:00:07 GMT', 0],
       ['<timestamp>', 'Jun 02, 2025 9:00:07 AM', 0],
       ['<timestamp>', `${NINE}500`, 0.5],
+      ['<timestamp> <tz>', '2025-06-02 11:00:07 +02:00', 0],
+      ['<timestamp>', '2025-06-02 11:00:07 +02', 0],
       ['<timestamp> UTC', '2025-06-02 09:00:07 UTC', 0],
       ['<date> <time>', '2025/06/02 09:00:07', 0],
       [String.raw`\[<timestamp>\]`, '[Mon Jun 02 09:00:07 2025]', 0],

@@ -38,22 +38,47 @@ test('a field that no line has is named, with the nearest', () => {
   );
 });
 
-test('stack traces are passed over, and damaged lines are kept', () => {
-  const { put, rejects } = putWorkspace(POLICY);
-  const traces = [
-    'java.lang.IllegalStateException: closed\n\tat a.B.c(B.java:7)\nCaused by: a.Oops\n\t... 3 more\n',
-    'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyboardInterrupt\n',
-    'panic: nil map\n\ngoroutine 1 [running]:\nmain.main()\n\t/app/main.go:9 +0x1d\n',
-  ];
-  const input = `${traces.map((trace) => entry('failed') + trace).join('')}2025-06-0\n${entry('ok')}stray words on a line\n`;
-  const { status, stderr } = put(input);
-  expect(status).toBe(3);
-  expect(stderr).toContain('passed over 11 further lines');
+const TRACES = [
+  'java.lang.IllegalStateException: closed\n\tat a.B.c(B.java:7)\nCaused by: a.Oops\n\t... 3 more\n',
+  'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyboardInterrupt\n',
+  'panic: nil map\n\ngoroutine 1 [running]:\nmain.main()\n\t/app/main.go:9 +0x1d\n',
+];
+const WHOLE = `logs { format ${APP_FORMAT} } stream l from logs { raw keep forever }`;
+
+test('a stack trace is part of its entry, and damaged lines are kept apart', () => {
+  const { put, rows, rejects } = putWorkspace(WHOLE);
+  const entries = [...TRACES.map((trace) => entry('failed') + trace), entry('ok'), `  ${entry('padded')}`];
+  const input = `${entries.slice(0, 3).join('')}2025-06-0\n${entries.slice(3).join('')}{"some":"json"}\n`;
+  expect(put(input).status).toBe(3);
+  expect(rows('SELECT line FROM l').flat()).toEqual(entries.map((text) => text.trimEnd()));
   expect(rejects()).toEqual([
     [16, '2025-06-0'],
-    [18, 'stray words on a line'],
+    [19, '{"some":"json"}'],
   ]);
 });
+
+test('entries are whole wherever the reads and checkpoints of a file end', () => {
+  const { load, write, rows } = putWorkspace(WHOLE);
+  const entries = Array.from({ length: 12_000 }, (_, index) => entry(`failed ${index}`) + (TRACES[index % 4] ?? ''));
+  write('a.log', entries.join(''));
+  expect(load('a.log', '--every', '1001').stderr).toBe('counted 12,000 events in m.db\n');
+  expect(rows('SELECT line FROM l').flat()).toEqual(entries.map((text) => text.trimEnd()));
+});
+
+test('a live entry does not wait for the next, and what follows a pause is passed over', async () => {
+  const { start, rows, rejects } = putWorkspace(WHOLE);
+  const { child, nextLine, exited } = start();
+  child.stdin.write(entry('failed'));
+  expect([await nextLine(), await nextLine()]).toEqual(['ready 0', 'ok 1']);
+  child.stdin.write(`${TRACES[0]}${entry('next')}2025-06`);
+  while ((await nextLine()) !== 'ok 2');
+  child.stdin.end(entry('last').slice(7));
+  expect([await exited, rejects()]).toEqual([0, []]);
+  expect(rows('SELECT line FROM l').flat()).toEqual(['failed', 'next', 'last'].map((text) => entry(text).trim()));
+});
+
+test('input with no entry is not taken for a stack trace', () =>
+  expect(putWorkspace(WHOLE).put('{\n  "a": 1\n}\n').status).toBe(1));
 
 test('input in another format fails at once, and leaves no file', () => {
   const { put, run } = putWorkspace('logs { format combined } stream l from logs { }');

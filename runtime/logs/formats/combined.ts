@@ -20,8 +20,7 @@ export class Combined implements LineFormat {
 
   split(line: Line): boolean {
     const { bytes, from, to } = line;
-    const ipEnd = wordEnd(bytes, from, to);
-    const opening = find(bytes, Byte.OpenArray, ipEnd, to);
+    const opening = find(bytes, Byte.OpenArray, wordEnd(bytes, from, to), to);
     const closing = find(bytes, Byte.CloseArray, opening, to);
     const quote = skipSpace(bytes, closing + 1, to);
     if (quote >= to || bytes[quote] !== Byte.Quote) return false;
@@ -32,8 +31,7 @@ export class Combined implements LineFormat {
     const size = skipSpace(bytes, statusEnd, to);
     const sizeEnd = wordEnd(bytes, size, to);
 
-    line.set(Field.Ip, from, ipEnd);
-    line.set(Field.User, skipSpace(bytes, wordEnd(bytes, skipSpace(bytes, ipEnd, to), to), to), opening - 1);
+    splitClient(line, opening - 1);
     line.set(Field.Timestamp, opening + 1, closing);
     splitRequest(line, quote + 1, requestEnd);
     line.set(Field.Status, status, statusEnd);
@@ -42,6 +40,23 @@ export class Combined implements LineFormat {
     if (this.readsTail) splitTail(line, sizeEnd);
     return true;
   }
+}
+
+/** The address may follow a virtual host, or lead a list of proxies. Then the dash of the ident comes later. */
+function splitClient(line: Line, to: number): void {
+  const { bytes, from } = line;
+  let [ip, ipEnd] = [from, wordEnd(bytes, from, to)];
+  const second = skipSpace(bytes, ipEnd, to);
+  let identEnd = wordEnd(bytes, second, to);
+  let dash = second;
+  while (dash < to && !(bytes[dash] === Byte.Minus && bytes[dash + 1] === Byte.Space))
+    dash = skipSpace(bytes, wordEnd(bytes, dash, to), to);
+  if (dash > second && dash + 1 < to) {
+    if (bytes[ipEnd - 1] !== Byte.Comma) [ip, ipEnd] = [second, identEnd];
+    identEnd = dash + 1;
+  }
+  line.set(Field.Ip, ip, bytes[ipEnd - 1] === Byte.Comma ? ipEnd - 1 : ipEnd);
+  line.set(Field.User, skipSpace(bytes, identEnd, to), to);
 }
 
 /** Servers log whatever a client sent. Such a request still counts, with a dash for what it lacks. */

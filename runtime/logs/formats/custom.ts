@@ -5,12 +5,14 @@ import { byteTable, digitsEnd, isDigit, skipSpace, type Line, type LineFormat } 
 import { compilePattern } from '../patterns.ts';
 
 export const MESSAGE_NAMES = ['message', 'msg', 'content'];
+export const ZONE_NAMES = ['timezone', 'tz'];
 
 const CLOCK_WITHIN = 32;
-const AFTER_CLOCK = String.raw`(?: [AP]M\b)?(?: (?:[+-]\d\d:?\d\d|UTC|GMT)\b)?`;
+const AFTER_CLOCK = String.raw`(?: [AP]M\b)?(?: (?:[+-]\d\d:?\d\d|\+\d\d|-0\d|Z|UTC|GMT)\b)?`;
 
 /** Numbers such as 1767225600 and 235958 are whole times, so no clock is sought after them. */
-const TIME_PATTERN = String.raw`(?:\d{9}|\d{6}\b|[^:]{0,${CLOCK_WITHIN}}\d:\d\d(?:[:.,]\d+)*${AFTER_CLOCK}|)`;
+const timePattern = (zone: string): string =>
+  String.raw`(?:\d{9}|\d{6}\b|[^:]{0,${CLOCK_WITHIN}}\d:\d\d(?:[:.,]\d+)*${zone}|)`;
 
 const SPACE_PATTERN = String.raw`[\x00- ]+`;
 
@@ -31,10 +33,13 @@ abstract class Custom implements LineFormat {
   readonly names: string[];
   readonly pairsIn: number | 'line';
   readonly misfit = "the line does not fit the policy's format";
+  /** Whether the time takes an offset after it, since no other field does. */
+  protected readonly takesZone: boolean;
 
   constructor(pieces: readonly FormatPiece[]) {
     this.names = pieces.flatMap((piece) => ('name' in piece ? piece.name : []));
     this.pairsIn = MESSAGE_NAMES.map((name) => this.names.indexOf(name)).find((index) => index >= 0) ?? 'line';
+    this.takesZone = !this.names.some((name) => ZONE_NAMES.includes(name));
   }
 
   abstract split(line: Line): boolean;
@@ -56,7 +61,7 @@ export class PatternFormat extends Custom {
       if (piece.kind === 'space') return `(?:${SPACE_PATTERN}${mayBeCut(pieces, index) ? '|$' : ''})`;
       const opening = `(?P<f${this.names.indexOf(piece.name)}>`;
       if (piece.kind === 'group') return opening;
-      return `${opening}${index === pieces.length - 1 ? '' : `${spansClock(pieces, index) ? TIME_PATTERN : ''}.*?`})`;
+      return `${opening}${index === pieces.length - 1 ? '' : `${spansClock(pieces, index) ? timePattern(this.takesZone ? AFTER_CLOCK : '') : ''}.*?`})`;
     });
     this.pattern = compilePattern(`^${sources.join('')}${this.endsInField ? '' : '$'}`);
     const numbers = this.pattern.namedGroups() as Record<string, number>;
@@ -114,7 +119,7 @@ export class PlainFormat extends Custom {
 
   split(line: Line): boolean {
     this.tookZone = false;
-    return this.splitFields(line, true) || (this.tookZone && this.splitFields(line, false));
+    return this.splitFields(line, this.takesZone) || (this.tookZone && this.splitFields(line, false));
   }
 
   private splitFields(line: Line, withZone: boolean): boolean {
@@ -158,7 +163,7 @@ function passSeparator(separator: Int16Array, bytes: Uint8Array, from: number, t
 const IN_WORD = byteTable([1, /\w/]);
 const endsWord = (bytes: Uint8Array, at: number, to: number): boolean => at === to || (at < to && !IN_WORD[bytes[at]]);
 
-/** As TIME_PATTERN, without AFTER_CLOCK. `from` where there is no clock. */
+/** As `timePattern` without a zone. `from` where there is no clock. */
 function clockEnd(bytes: Uint8Array, from: number, to: number): number {
   const digits = digitsEnd(bytes, from, to) - from;
   if (digits >= 9 || (digits === 6 && endsWord(bytes, from + 6, to))) return from;
@@ -172,7 +177,7 @@ function clockEnd(bytes: Uint8Array, from: number, to: number): number {
   return at;
 }
 
-const MAY_FOLLOW_CLOCK = byteTable([1, /[APUG+-]/]);
+const MAY_FOLLOW_CLOCK = byteTable([1, /[APUGZ+-]/]);
 const ZONE = new RegExp(`^${AFTER_CLOCK}`);
 const LONGEST_ZONE = ' PM +00:00 '.length;
 
