@@ -13,6 +13,7 @@ import { TABLE_BENCHMARKS } from './tables.ts';
 import { TAILQ_BENCHMARKS } from './tailq.ts';
 import { USAGE_BENCHMARKS } from './usage.ts';
 import { CLI, POLICY, built, freshFile, inProject, tradesFile } from './workspace.ts';
+import { ZONE_BENCHMARKS } from './zones.ts';
 
 const DAY: Market = { trades: TRADES_A_DAY };
 const TEN_DAYS: Market = { trades: 10 * TRADES_A_DAY };
@@ -137,6 +138,7 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   read: lookup,
   ...SCALE_BENCHMARKS,
   ...USAGE_BENCHMARKS,
+  ...ZONE_BENCHMARKS,
   ...LOG_BENCHMARKS,
   ...TAILQ_BENCHMARKS,
   ...QUERY_BENCHMARKS,
