@@ -42,18 +42,19 @@ export type Compiled = (from: number, to: number) => Iterable<void> | undefined;
 export interface Lookup {
   /** Whether they are kept, or only sought. */
   readonly adds: boolean;
-  /** Prints the reads that the search for some codes will start with, and says when they are worth making. */
-  readonly touch?: { readonly when?: string; places?(codes: string[]): string[] } | false;
+  /** How many rows the table has by now. */
+  size(): number;
+  /** Prints the number of the row that a search for some codes would try first, and then reads of that row's memory. */
+  readonly touch?: { first(codes: string[]): string; places(number: string): string[] };
 }
 
-/** Prints a loop over a run of rows, and returns the statement that runs it. */
+/** Prints a function that loops over a run of rows, and returns its name. */
 type OverRun = (body: () => void, yields?: boolean) => string;
 
-/** New rows go at the end of their table, so only the dictionary is read at random. */
-export const appending = (values: readonly Binding[], isLarge: boolean): Lookup => ({
-  adds: true,
-  touch: isLarge && values.some(({ listed }) => listed?.list === 'texts') && {},
-});
+/** Calling them from one place keeps V8 from compiling each again as a part of its caller. */
+function runAll(loops: readonly Compiled[], count: number): void {
+  for (let index = 0; index < loops.length; index++) loops[index](0, count);
+}
 
 const ROWS_PER_GUARD = 4096;
 
@@ -79,6 +80,7 @@ export class Loop {
   /** Of the function being printed: its counters, and what it does once it has been through its rows. */
   private locals: string[] = [];
   private epilogue: string[] = [];
+  private readonly outgrown: (() => boolean)[] = [];
   private names = 0;
 
   constructor(
@@ -86,7 +88,7 @@ export class Loop {
     private readonly yields: boolean,
   ) {
     const { dictionary, guard } = run;
-    this.bindings = { ...support, plainValue, JsonText, mixCode, dictionary, guard, run };
+    this.bindings = { ...support, plainValue, JsonText, mixCode, runAll, dictionary, guard, run };
   }
 
   name(stem: string): string {
@@ -141,13 +143,6 @@ export class Loop {
     this.code.line(`if ((++grown & ${ROWS_PER_GUARD - 1}) === 0) guard();`);
   }
 
-  append(rows: CodeRows, codes: readonly string[]): void {
-    const name = this.bind(rows, 'stored');
-    const at = this.code.constant('at', `${name}.add()`);
-    codes.forEach((code, offset) => this.code.line(`${name}.codes[${at} + ${offset}] = ${code};`));
-    this.guardMemory();
-  }
-
   /** No more rows are needed, from this loop or any other. */
   stop(): string {
     return '{ run.isStopped = true; break rows; }';
@@ -197,28 +192,54 @@ export class Loop {
    * Prints `rest` for the codes of some values. Where it will look them up in a table that is too large for the cache,
    * the codes of a run of rows are worked out first and their places read, so that the misses overlap.
    */
-  withCodes(values: readonly Binding[], { adds, touch }: Lookup, rest: (codes: string[]) => void): void {
+  withCodes(values: readonly Binding[], { adds, size, touch }: Lookup, rest: (codes: string[]) => void): void {
     const codes = values.map(adds ? codeOf : soughtCodeOf);
-    if (!touch) return rest(this.constants(codes, 'key'));
+    const isLarge = (): boolean => size() > this.run.cachedRows;
+    if (!isLarge()) {
+      this.outgrown.push(isLarge);
+      return rest(this.constants(codes, 'key'));
+    }
     const known = this.bind(new Float64Array(ROWS_AHEAD * codes.length), 'known');
+    const firsts = this.bind(new Int32Array(ROWS_AHEAD), 'firsts');
     const places = codes.map((_, offset) => `${known}[index * ${codes.length} + ${offset}]`);
     const read = (): string[] => places.map((place) => this.code.constant('key', place));
-    const printTouches = (): void => {
-      this.code.line(`touched += ${touch.places?.(read()).join(' + ')};`);
-      this.locals.push('touched');
+    const passes = values.flatMap(({ listed }) => {
+      if (listed?.list !== 'texts') return [];
+      return (): void => {
+        this.code.line(`texts.want(${this.values([listed.position])[0]});`);
+        this.epilogue.push(`texts.lookUpWanted(${adds});`);
+      };
+    });
+    passes.push(() => this.values(codes).forEach((code, offset) => this.code.line(`${places[offset]} = ${code};`)));
+    if (touch) {
+      passes.push(() => this.code.line(`${firsts}[index] = ${touch.first(read())};`));
       // Reads whose values went nowhere would be left out.
-      this.epilogue.push(`${this.bind(new Float64Array(1), 'unused')}[0] = touched;`);
-    };
-    this.handOver(ROWS_AHEAD, (run) => [
-      ...values.flatMap(({ listed }) => {
-        if (listed?.list !== 'texts') return [];
-        const want = run(() => this.code.line(`texts.want(${this.values([listed.position])[0]});`));
-        return `${want} texts.lookUpWanted(${adds});`;
-      }),
-      run(() => this.values(codes).forEach((code, offset) => this.code.line(`${places[offset]} = ${code};`))),
-      ...(touch.places ? [`if (${touch.when ?? true}) ${run(printTouches)}`] : []),
-      run(() => rest(read()), this.yields),
-    ]);
+      const unused = this.bind(new Float64Array(ROWS_AHEAD), 'unused');
+      passes.push(() => this.code.line(`${unused}[index] = ${touch.places(`${firsts}[index]`).join(' + ')};`));
+    }
+    this.handOver(ROWS_AHEAD, (run, count) => {
+      const [list, loops] = [this.name('passes'), passes.map((pass) => run(pass))];
+      const last = run(() => rest(read()), this.yields);
+      this.declarations.push(`const ${list} = [${(this.yields ? loops : [...loops, last]).join(', ')}];`);
+      return `runAll(${list}, ${count});${this.yields ? ` yield* ${last}(0, ${count});` : ''}`;
+    });
+  }
+
+  /** For rows that go at the end of their table, so that only the dictionary is read at random. The first `required` values must not be NULL. */
+  appendRow(rows: CodeRows, values: readonly Binding[], required = 0): void {
+    const hasText = values.some(({ listed }) => listed?.list === 'texts');
+    this.withCodes(values, { adds: true, size: () => (hasText ? this.run.dictionary.count : 0) }, (codes) => {
+      for (const code of codes.slice(0, required)) this.code.line(`if (${code} !== ${code}) continue;`);
+      const name = this.bind(rows, 'stored');
+      const at = this.code.constant('at', `${name}.add()`);
+      codes.forEach((code, offset) => this.code.line(`${name}.codes[${at} + ${offset}] = ${code};`));
+      this.guardMemory();
+    });
+  }
+
+  /** Whether a table has grown so that the loop should be printed again. */
+  get isOutgrown(): boolean {
+    return this.outgrown.some((isLarge) => isLarge());
   }
 
   compile({ source, stages }: Pipeline): Compiled {
@@ -234,27 +255,23 @@ export class Loop {
     const { profile } = this.run;
     if (!profile) return printTaker();
     const [own, other] = [giver, taker].map((plan) => this.bind(profile.of(plan), 'measure'));
-    this.handOver(profile.rowsPerRun, (run, count) => [
-      `${own}.rows += ${count};`,
-      `run.profile.turnTo(${other});`,
-      run(printTaker, this.yields),
-      `run.profile.turnTo(${own});`,
-    ]);
+    this.handOver(profile.rowsPerRun, (run, count) => {
+      const call = `${this.yields ? 'yield* ' : ''}${run(printTaker, this.yields)}(0, ${count});`;
+      return `${own}.rows += ${count}; run.profile.turnTo(${other}); ${call} run.profile.turnTo(${own});`;
+    });
   }
 
   /** Ends the loop that is being printed. It notes its cursors for a run of rows, and then `steps` deal with them. */
-  private handOver(rows: number, steps: (run: OverRun, count: string) => string[]): void {
+  private handOver(rows: number, steps: (run: OverRun, count: string) => string): void {
     const cursors = [...this.cursors];
     const [waiting, count] = [this.bind(new Int32Array(rows * cursors.length), 'waiting'), this.name('count')];
     const placeOf = (row: string, offset: number): string => `${waiting}[${row} * ${cursors.length} + ${offset}]`;
-    const run: OverRun = (body, yields = false) => {
-      const name = this.printFunction(() => {
+    const run: OverRun = (body, yields = false) =>
+      this.printFunction(() => {
         cursors.forEach((cursor, offset) => this.code.line(`const ${cursor} = ${placeOf('index', offset)};`));
         body();
       }, yields);
-      return `${yields ? 'yield* ' : ''}${name}(0, ${count});`;
-    };
-    const flush = `${steps(run, count).join(' ')} ${count} = 0;`;
+    const flush = `${steps(run, count)} ${count} = 0;`;
     cursors.forEach((cursor, offset) => this.code.line(`${placeOf(count, offset)} = ${cursor};`));
     this.code.line(`if (++${count} === ${rows}) { ${flush} if (run.isStopped) break rows; }`);
     this.locals.push(count);

@@ -73,9 +73,11 @@ export class Run {
       const { source, stages } = pipeline;
       if (!this.isStopped) {
         this.turnTo(source.plan);
-        const loop = new Loop(this, yields).compile(pipeline);
+        let loop = new Loop(this, yields);
+        let compiled = loop.compile(pipeline);
         for await (const [from, to] of source.ranges()) {
-          const pauses = loop(from, to);
+          if (loop.isOutgrown) compiled = (loop = new Loop(this, yields)).compile(pipeline);
+          const pauses = compiled(from, to);
           if (pauses) yield* pauses;
           yield;
           if (this.isStopped) break;

@@ -10,7 +10,8 @@ import { TextList } from './text-list.ts';
 export const ROWS_AHEAD = 256;
 
 const wanted = new Int32Array(ROWS_AHEAD);
-const hashes = new Int32Array(ROWS_AHEAD + 1);
+const hashes = new Int32Array(ROWS_AHEAD);
+const entries = new Int32Array(ROWS_AHEAD);
 
 /** It was not in the dictionary when it was sought, and so is in no table that had been built by then. */
 const ABSENT = -1;
@@ -72,16 +73,15 @@ export class BatchTexts extends TextList {
     if (position === position && this.ids[position | 0] === 0 && this.packed) wanted[this.wantedCount++] = position;
   }
 
-  /** In three passes, so that the misses of the cache overlap. */
+  /** In several passes, so that the misses of the cache overlap. */
   lookUpWanted(adds: boolean): void {
     const { ids, view, dictionary, wantedCount: count } = this;
     if (count === 0) return;
     const { spans } = this.packed as PackedTexts;
-    let touched = 0;
     for (let at = 0; at < count; at++)
       hashes[at] = dictionary.hashOf(view, spans[2 * wanted[at]], spans[2 * wanted[at] + 1]);
-    for (let at = 0; at < count; at++) touched ^= dictionary.touch(hashes[at]);
-    hashes[count] = touched;
+    for (let at = 0; at < count; at++) entries[at] = dictionary.firstEntry(hashes[at]);
+    for (let at = 0; at < count; at++) entries[at] = dictionary.touch(entries[at]);
     for (let at = 0; at < count; at++) {
       const id = dictionary.idOfBytes(view, spans[2 * wanted[at]], spans[2 * wanted[at] + 1], adds, hashes[at]);
       ids[wanted[at]] = id < 0 ? ABSENT : id + 1;

@@ -32,10 +32,14 @@ export const SEED = (Math.random() * 2 ** 30) | 0;
 
 /** Folds one more code into a hash. The high bits are the good ones. */
 export function mixCode(hash: number, code: number): number {
+  if ((code | 0) === code) return mixWord(hash, code | 0);
   double[0] = code === code ? code : 0.1;
-  const mixed = Math.imul(hash ^ words[1], 0x9e3779b1);
-  const again = Math.imul(mixed ^ (mixed >>> 15) ^ words[0], 0x85ebca6b);
-  return Math.imul(again ^ (again >>> 16), 0x9e3779b1);
+  return mixWord(mixWord(hash, words[1]), words[0]);
+}
+
+function mixWord(hash: number, word: number): number {
+  const mixed = Math.imul(hash ^ word, 0x85ebca6b);
+  return Math.imul(mixed ^ (mixed >>> 15), 0x9e3779b1);
 }
 
 export function hashOf(codes: Float64Array, from: number, count: number): number {
@@ -50,6 +54,10 @@ export class KeyTable extends CodeRows {
   slots = new Int32Array(256);
   shift = 32 - 8;
   private hashed = 0;
+
+  protected get isHashed(): boolean {
+    return this.hashed > 0;
+  }
 
   /** Enters the newest row, which has been filled, at the empty slot where the search for it ended. */
   enter(slot: number): void {

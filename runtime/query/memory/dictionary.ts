@@ -32,7 +32,7 @@ const encoder = new TextEncoder();
  * in any other a number itself. There text and numbers beyond the safe integers have `stringCell(id)`.
  */
 export class Dictionary extends TextList {
-  private count = 0;
+  count = 0;
   /** Open addressing. A slot is a hash and the place of its entry, which is 0 where it is empty. */
   private slots = new Int32Array(2 * 256);
   private entries = new Int32Array(1024);
@@ -59,10 +59,14 @@ export class Dictionary extends TextList {
     return hash ^ (hash >>> 15);
   }
 
-  /** Brings what the search for a hash will read into the cache. */
-  touch(hash: number): number {
-    const { slots } = this;
-    return this.entries[slots[(hash & (slots.length - 2)) + 1] + HEADER];
+  /** The entry that a search for the hash would try first. */
+  firstEntry(hash: number): number {
+    return this.slots[(hash & (this.slots.length - 2)) + 1];
+  }
+
+  /** Brings an entry into the cache. */
+  touch(entry: number): number {
+    return this.entries[entry + HEADER];
   }
 
   /** Unless it `adds`, an unknown text is -1. */

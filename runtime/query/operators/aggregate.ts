@@ -33,7 +33,6 @@ export async function hashAggregate(plan: Step, run: Run, input: readonly Pipeli
   const groups = new Groups(query, layout);
   const keys = new Keys(query.keys.length);
   const seen = layout.stores.map(({ kind }) => kind === 'DistinctValues' && new Keys(query.keys.length > 0 ? 2 : 1));
-  const inputRows = run.estimator.rows(plan.input);
   const { numbers, integers, texts } = rowLayout(layout.table).widths;
   const onHeap = Math.max(integers, texts, Math.sign(layout.stores.length));
   const newGroup = (): void => {
@@ -69,7 +68,7 @@ export async function hashAggregate(plan: Step, run: Run, input: readonly Pipeli
         }
         const group = js('row', 'whole');
         const pair = [loop.binding(row, store.value), { value: group, code: group }].slice(0, pairs.width);
-        loop.withCodes(pair, pairs.lookup(loop, inputRows), (codes) => {
+        loop.withCodes(pair, pairs.lookup(loop), (codes) => {
           const onNew = `(${storeJs(index)} ??= { count: 0 }).count++;`;
           loop.code.block(`if (${codes[0]} === ${codes[0]})`, () => pairs.print(loop, codes, onNew));
           addFrom(index + 1);
@@ -80,7 +79,7 @@ export async function hashAggregate(plan: Step, run: Run, input: readonly Pipeli
       countDrift(loop, row, false);
       noteKinds(loop, row);
       keyBindings = query.keys.map(({ expr }) => loop.binding(row, expr));
-      loop.withCodes(keyBindings, keys.lookup(loop, inputRows, summaryOf), (codes) => {
+      loop.withCodes(keyBindings, keys.lookup(loop, summaryOf), (codes) => {
         loop.cursor(codes.length > 0 ? keys.print(loop, codes, 'newGroup();') : '0', 'row');
         updateSlots(loop.code, layout, over);
         addFrom(0);
@@ -105,7 +104,7 @@ export async function hashAggregate(plan: Step, run: Run, input: readonly Pipeli
       row.set(name, { value, code, listed });
     });
     const places = (): string[] => [`${codes}[row * ${keys.width}]`, ...summaryOf('row')];
-    loop.withCodes([], { adds: false, touch: keys.count > run.cachedRows && { places } }, () => {
+    loop.withCodes([], { adds: false, size: () => keys.count, touch: { first: () => 'row', places } }, () => {
       if (query.having) loop.require(row, [{ expr: query.having }]);
       next(row);
     });

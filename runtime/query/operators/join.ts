@@ -2,7 +2,7 @@
 import { conditionsOf, inputsOf, type Join, type Plan } from '../../../compiler/plan/plan.ts';
 import type { Operand, Predicate } from '../../../compiler/tables.ts';
 import { type Binding, type Row, storedBinding } from '../bindings.ts';
-import { appending, type Loop, type Pipeline, type Source, type Stage } from '../loop.ts';
+import type { Loop, Pipeline, Source, Stage } from '../loop.ts';
 import { type Chains, chainsOf } from '../memory/chains.ts';
 import { CodeRows } from '../memory/code-rows.ts';
 import { rangesTo, type Run, through } from '../run.ts';
@@ -31,7 +31,7 @@ class HashJoin {
 
   constructor(
     private readonly plan: Join,
-    private readonly expectedRows: number,
+    expectedRows: number,
   ) {
     const { keys, others } = plan.isNestedLoop ? { keys: [], others: plan.on } : conditionsOf(plan);
     this.keys = keys.map(([left, right]) =>
@@ -65,12 +65,7 @@ class HashJoin {
   private printBuild(loop: Loop, row: Row): void {
     const keys = this.keys.map(({ built }) => loop.binding(row, built.expr));
     this.held = this.plan.held.map((name) => row.get(name) as Binding);
-    const values = [...keys, ...this.held];
-    loop.withCodes(values, appending(values, this.expectedRows > loop.run.cachedRows), (codes) => {
-      if (!this.keepsBuilt)
-        for (const key of codes.slice(0, keys.length)) loop.code.line(`if (${key} !== ${key}) continue;`);
-      loop.append(this.rows, codes);
-    });
+    loop.appendRow(this.rows, [...keys, ...this.held], this.keepsBuilt ? 0 : keys.length);
   }
 
   finishBuild(): void {
@@ -100,15 +95,16 @@ class HashJoin {
   private printProbe(loop: Loop, row: Row, next: (row: Row) => void): void {
     const { rows, chains } = this;
     this.absent = new Map([...row].map(([name, binding]) => [name, storedBinding(binding, 'NaN')]));
-    const places = (sought: string[]): string[] => {
-      const match = loop.code.constant('match', this.firstMatch(loop, sought));
+    const places = (match: string): string[] => {
       const codes = loop.bind(rows.codes, 'codes');
       const ends = [0, rows.width - 1].map((offset) => `${codes}[Math.imul(${match}, ${rows.width}) + ${offset} | 0]`);
       return chains.next ? [...ends, `${loop.bind(chains.next, 'next')}[${match}]`] : ends;
     };
     const keys = this.keys.map(({ streamed }) => loop.binding(row, streamed.expr));
-    const touch = rows.count > loop.run.cachedRows && keys.length > 0 && { places };
-    loop.withCodes(keys, { adds: false, touch }, (sought) => this.printMatches(loop, row, sought, next));
+    const touch = { first: (sought: string[]) => this.firstMatch(loop, sought), places };
+    loop.withCodes(keys, { adds: false, size: () => rows.count, touch }, (sought) =>
+      this.printMatches(loop, row, sought, next),
+    );
   }
 
   /** Where the side that streams is kept, a row without a match meets row 0. */

@@ -20,22 +20,21 @@ export class Keys extends KeyTable {
     this.direct[key] = this.count;
   }
 
-  /** For so many rows of input. `others` gives what else will be read, by the number that is found. */
-  lookup(loop: Loop, rows: number, others: (number: string) => string[] = () => []): Lookup {
+  /** `others` gives what else will be read, by the number that is found. */
+  lookup(loop: Loop, others: (number: string) => string[] = () => []): Lookup {
     const table = loop.bind(this, 'keys');
-    const places = (codes: string[]): string[] => {
+    const first = (codes: string[]): string => {
       let entry = `${table}.slots[${loop.hash(codes)} >>> ${table}.shift]`;
       if (this.width === 1) entry = `${isDirect(codes[0])} ? ${table}.directEntry(${codes[0]} | 0) : ${entry}`;
       const found = loop.code.constant('found', `(${entry}) - 1 | 0`);
-      const number = loop.code.constant('number', `${found} & ~(${found} >> 31)`);
-      const key = `${table}.codes[Math.imul(${number}, ${this.width})]`;
-      return [this.width === 1 ? `(${isDirect(codes[0])} ? ${number} : ${key})` : key, ...others(number)];
+      return `${found} & ~(${found} >> 31)`;
     };
-    return {
-      adds: true,
-      touch: rows > 4 * loop.run.cachedRows &&
-        this.width > 0 && { when: `${table}.count > ${loop.run.cachedRows / 4}`, places },
-    };
+    const places = (number: string): string[] => [
+      // A key that is its own slot is never compared.
+      this.isHashed ? `${table}.codes[Math.imul(${number}, ${this.width})]` : '0',
+      ...others(number),
+    ];
+    return { adds: true, size: () => this.count, touch: { first, places } };
   }
 
   /** Prints the search for a row of codes, and returns the name of its number. `onNew` is run where it is added. */

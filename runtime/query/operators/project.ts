@@ -27,14 +27,14 @@ export const project = (plan: Step, { checked: { query } }: Run): Stage => ({
   },
 });
 
-export function distinct(plan: Step, { checked: { query }, estimator }: Run): Stage {
+export function distinct(plan: Step, { checked: { query } }: Run): Stage {
   const keys = new Keys(query.items.length);
   return {
     plan,
     print(loop, row, next) {
       const items = [...row.values()].slice(0, query.items.length);
       const identities = items.map((item) => item.identity ?? item);
-      loop.withCodes(identities, keys.lookup(loop, estimator.rows(plan.input)), (codes) => {
+      loop.withCodes(identities, keys.lookup(loop), (codes) => {
         const isNew = loop.name('isNew');
         loop.code.line(`let ${isNew} = false;`);
         keys.print(loop, codes, `${isNew} = true;`);

@@ -3,7 +3,7 @@ import type { Step } from '../../../compiler/plan/plan.ts';
 import { Ordering } from '../../stream/groups/ordering.ts';
 import type { Plain } from '../../stream/groups/values.ts';
 import { type Binding, shownValue, storedBinding } from '../bindings.ts';
-import { appending, type Pipeline, type Source, type Stage } from '../loop.ts';
+import type { Pipeline, Source, Stage } from '../loop.ts';
 import { CodeRows } from '../memory/code-rows.ts';
 import { sortedRows } from '../memory/sort.ts';
 import { rangesTo, type Run } from '../run.ts';
@@ -23,9 +23,7 @@ export async function sort(plan: Step, run: Run, input: readonly Pipeline[]): Pr
     print(loop, row) {
       bindings = [...row.values()];
       const values = stored.map((identity) => bindings[identities.indexOf(identity)]);
-      loop.withCodes(values, appending(values, run.estimator.rows(plan) > run.cachedRows), (codes) =>
-        loop.append(rows, codes),
-      );
+      loop.appendRow(rows, values);
     },
   };
   const keys = order.map(({ expr, descending }, index) => ({
@@ -46,7 +44,7 @@ export async function sort(plan: Step, run: Run, input: readonly Pipeline[]): Pr
         items.map((_, index) => storedBinding(bindings[index], `${codes}[${at} + ${offsets[index]}]`)),
       );
       const places = (): string[] => [0, rows.width - 1].map((offset) => `${codes}[${at} + ${offset}]`);
-      loop.withCodes([], { adds: false, touch: rows.count > run.cachedRows && { places } }, () => next(row));
+      loop.withCodes([], { adds: false, size: () => rows.count, touch: { first: () => at, places } }, () => next(row));
     },
   };
 }
