@@ -1,4 +1,5 @@
 // Loads files as they grow and are rotated, until it is stopped.
+import { setMaxListeners } from 'node:events';
 import { fstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
@@ -19,6 +20,7 @@ export function checkFollowable(paths: readonly string[]): void {
 
 export async function loadFollowed(loader: Loader, given: readonly string[]): Promise<void> {
   const paths = [...new Map(given.map((path) => [resolve(path), path])).values()];
+  setMaxListeners(0, loader.signal);
   const followers = paths.map((path) => new Follower(path, paths, loader.options.encoding, loader.signal));
   const age = ({ path }: Follower): number => Number(statInput(path).mtimeMs);
   for (const old of followers.filter(({ isOld }) => isOld).sort((a, b) => age(a) - age(b))) await follow(loader, old);

@@ -1,4 +1,5 @@
 // Reads all the inputs, and then applies their records in time order.
+import { createHash } from 'node:crypto';
 import { dirname, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Events } from '../../engine/events.ts';
@@ -48,6 +49,9 @@ class SortedLoad {
   private readonly sorter: Sorter;
   private readonly timing: string;
   private readonly parts: Part[] = [];
+  /** How many of those a checkpoint has recorded, and the ids of their stretches. */
+  private written = 0;
+  private readonly held = new Set<number | null>();
   private count = 0;
   /** The last record that has been applied. */
   private applied: (Mark & { readonly input: number }) | undefined;
@@ -60,7 +64,8 @@ class SortedLoad {
     private readonly scratch: Scratch,
   ) {
     this.sorter = new Sorter(loader.plan, scratch, loader.options.sortLimits);
-    this.timing = JSON.stringify([loader.plan.targets.map(({ time }) => time), loader.plan.columns]);
+    const timing = JSON.stringify([loader.plan.targets.map(({ time }) => time), loader.plan.columns]);
+    this.timing = createHash('sha256').update(timing).digest('base64');
   }
 
   /** An interruption can leave the rest of named files to the next run. Other input cannot be taken up again. */
@@ -86,8 +91,7 @@ class SortedLoad {
   private async gather(input: Input): Promise<void> {
     const { loader, timing } = this;
     const { bookmarks, resume } = input;
-    const held = new Set(this.parts.flatMap(({ stretches }) => stretches.map(({ id }) => id)));
-    const stretches = (bookmarks?.unfinished ?? []).filter(({ id }) => !held.has(id));
+    const stretches = (bookmarks?.unfinished ?? []).filter(({ id }) => !this.held.has(id));
     const newFrom = resume ?? { offset: 0, line: 1 };
     for (const { stretch } of stretches) {
       if (stretch.mark && stretch.timing !== timing)
@@ -225,8 +229,10 @@ class SortedLoad {
   /** Runs inside each checkpoint. */
   write(): void {
     const { applied, isDone } = this;
-    this.parts.forEach(({ input: { bookmarks }, stretches, tails, firstReadable }, input) => {
-      if (!bookmarks) return;
+    for (let input = applied || isDone ? 0 : this.written; input < this.parts.length; input++) {
+      const { stretches, tails, firstReadable } = this.parts[input];
+      const { bookmarks } = this.parts[input].input;
+      if (!bookmarks) continue;
       if (applied) bookmarks.firstLine = firstReadable;
       bookmarks.write();
       // Records of one time are in the order of their inputs.
@@ -238,8 +244,10 @@ class SortedLoad {
           ([at, tail]) => tail.stretch === stretch && covers(stretch.mark, tail.time, at),
         );
         bookmarks.writeStretch((unfinished.id ??= bookmarks.id!), isDone ? null : stretch, countsTail);
+        this.held.add(unfinished.id);
       }
-    });
+    }
+    this.written = this.parts.length;
   }
 }
 

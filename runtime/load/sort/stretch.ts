@@ -16,6 +16,6 @@ export interface Stretch {
   /** An offset. */
   end: number;
   mark: Mark | null;
-  /** How the times were read, since the mark means nothing for others. */
+  /** A hash of how the times were read, since the mark means nothing for others. */
   timing: string;
 }
