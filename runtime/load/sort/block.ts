@@ -1,18 +1,18 @@
-import { isTextCell, jsonCell, stringCell, textPosition, WIDE } from '../../../compiler/emit-js/contract.ts';
+import { isTextCell, jsonCell, stringCell, textPosition } from '../../../compiler/emit-js/contract.ts';
 import type { Events } from '../../engine/events.ts';
 import { cellsPerEvent, type ReadPlan } from '../../input/plan.ts';
 
-/** What a block knows of a record besides its cells. The text is in the scratch file, and a fault's among `texts`. */
-export const [TIME, INPUT, OFFSET, LINE, TEXT_AT, TEXT_BYTES, FAULT] = [0, 1, 2, 3, 4, 5, 6];
-export const FACTS = 7;
-export const NO_FAULT = -1;
+/** What a block knows of a record besides its cells. Its text is in the scratch file. */
+export const [TIME, INPUT, OFFSET, LINE, TEXT_AT, TEXT_BYTES] = [0, 1, 2, 3, 4, 5];
+export const FACTS = 6;
 
-/** Records as plain data, which can be written to a file. All `events` share `texts`. */
+/** Records as plain data, which can be written to a file. */
 export interface Block {
-  count: number;
+  readonly count: number;
   readonly facts: Float64Array;
+  /** Per target. They share their texts. */
   readonly events: readonly Events[];
-  readonly texts: string[];
+  readonly faults: ReadonlyMap<number, string> | null;
 }
 
 const BYTES_PER_TEXT = 32;
@@ -20,104 +20,132 @@ const BYTES_PER_TEXT = 32;
 /** By the low bits of its old position, where a text may already be in the block that is being filled. */
 const RECENT = new Int32Array(1 << 16);
 
-const [NUMBER, TEXT, ANY] = [0, 1, 2];
-
-/** Fills blocks of about `budget` bytes with copies of records. */
+/** Makes blocks from the records of others, each in the memory of the one before. */
 export class BlockBuilder {
-  block!: Block;
+  count = 0;
+  private facts: Float64Array;
+  private events: Events[];
+  private faults = new Map<number, string>();
   private textBytes = 0;
+  private readonly widths: readonly number[];
   private readonly rowBytes: number;
-  /** Per target and cell. */
-  private readonly kinds: Uint8Array[];
 
+  /** It has room for `bytes` at first, and grows. Room that is never used takes no memory. */
   constructor(
-    { targets }: ReadPlan,
-    private readonly budget: number,
+    private readonly plan: ReadPlan,
+    bytes: number,
   ) {
-    this.kinds = targets.map(({ fields }) =>
-      Uint8Array.of(NUMBER, ...fields.map(({ type }) => (type === 'text' ? TEXT : type === 'any' ? ANY : NUMBER))),
-    );
-    this.rowBytes = 8 * targets.reduce((sum, target) => sum + cellsPerEvent(target), FACTS);
-    this.begin();
+    this.widths = plan.targets.map(cellsPerEvent);
+    this.rowBytes = 8 * this.widths.reduce((sum, width) => sum + width, FACTS);
+    const rows = Math.ceil(bytes / this.rowBytes);
+    const texts: string[] = [];
+    this.facts = new Float64Array(rows * FACTS);
+    this.events = this.widths.map((width) => ({ cells: new Float64Array(rows * width), texts, wide: new Map() }));
   }
 
-  get isFull(): boolean {
-    return this.block.count * this.rowBytes + this.textBytes >= this.budget;
+  get bytes(): number {
+    return this.count * this.rowBytes + this.textBytes;
   }
 
-  /** Returns the block, which is good until another record is added, and starts the next. */
-  take(): Block {
-    const { count, facts, events, texts } = this.block;
-    this.begin();
+  /** Adds the records `from` up to `to`, with only the texts that they use. */
+  append(source: Block, from: number, to: number): void {
+    const { count } = this;
+    this.reserve(count + to - from);
+    this.facts.set(source.facts.subarray(from * FACTS, to * FACTS), count * FACTS);
+    source.events.forEach(({ cells, texts }, target) => {
+      const width = this.widths[target];
+      const added = this.events[target].cells.subarray(count * width, (count + to - from) * width);
+      added.set(cells.subarray(from * width, to * width));
+      this.plan.targets[target].fields.forEach(({ type }, field) => {
+        if (type === 'text') this.renumberTexts(added, 1 + field, width, texts);
+        else if (type === 'any') this.renumberUntyped(added, 1 + field, width, texts);
+      });
+    });
+    this.addRarities(source, to - from, (index) => from + index);
+  }
+
+  /** The block of these records alone. It shares the texts of `source`. */
+  pick(source: Block, rows: Int32Array): Block {
+    this.reserve(rows.length);
+    gather(source.facts, FACTS, rows, this.facts);
+    source.events.forEach(({ cells }, target) => gather(cells, this.widths[target], rows, this.events[target].cells));
+    this.addRarities(source, rows.length, (index) => rows[index]);
+    return this.take(source.events[0].texts);
+  }
+
+  /** Returns the block, which is good until more records are added, and starts the next. */
+  take(texts = this.events[0].texts): Block {
+    const { count, facts, events, faults, widths } = this;
+    const nextTexts: string[] = [];
+    this.events = events.map(({ cells }) => ({ cells, texts: nextTexts, wide: new Map() }));
+    this.faults = new Map();
+    this.count = this.textBytes = 0;
     return {
       count,
-      texts,
       facts: facts.subarray(0, count * FACTS),
-      events: events.map((each, target) => ({
-        ...each,
-        cells: each.cells.subarray(0, count * this.kinds[target].length),
-      })),
+      events: events.map(({ cells, wide }, target) => ({ cells: cells.subarray(0, count * widths[target]), texts, wide })),
+      faults: faults.size > 0 ? faults : null,
     };
   }
 
-  /** Adds a record of a batch, or its fault. Returns where its other facts go in `block.facts`. */
-  add(events: readonly Events[], row: number, fault: string | undefined): number {
-    const { block } = this;
-    const at = block.count * FACTS;
-    block.facts[at + FAULT] = fault === undefined ? NO_FAULT : this.addText(fault, fault.length);
-    if (fault === undefined)
-      for (let target = 0; target < events.length; target++)
-        this.copyCells(events[target], row, block.events[target], this.kinds[target]);
-    block.count++;
-    return at;
-  }
-
-  copy({ facts, events, texts }: Block, row: number): void {
-    const from = row * FACTS;
-    const fault = facts[from + FAULT];
-    const to = this.add(events, row, fault === NO_FAULT ? undefined : texts[fault]);
-    const own = this.block.facts;
-    for (let fact = 0; fact < FAULT; fact++) own[to + fact] = facts[from + fact];
-  }
-
-  private copyCells({ cells, texts, wide }: Events, row: number, own: Events, kinds: Uint8Array): void {
-    const width = kinds.length;
-    const ownCells = own.cells;
-    for (let index = 0, from = row * width, to = this.block.count * width; index < width; index++, from++, to++) {
-      let cell = cells[from];
-      if (cell === WIDE) own.wide.set(to, wide.get(from)!);
-      else if (kinds[index] === TEXT) {
-        if (cell < texts.length) cell = this.addText(texts[cell | 0], cell | 0);
-      } else if (kinds[index] === ANY && isTextCell(cell) && textPosition(cell) < texts.length) {
-        cell = (cell < 0 ? jsonCell : stringCell)(this.addText(texts[textPosition(cell)], textPosition(cell)));
+  /** Completes `count` records with their faults and wide integers. */
+  private addRarities({ events, faults }: Block, count: number, rowOf: (index: number) => number): void {
+    for (let index = 0; faults && index < count; index++) {
+      const fault = faults.get(rowOf(index));
+      if (fault === undefined) continue;
+      this.faults.set(this.count + index, fault);
+      this.textBytes += BYTES_PER_TEXT + fault.length;
+    }
+    events.forEach(({ wide }, target) => {
+      const width = this.widths[target];
+      for (let at = 0; wide.size > 0 && at < count * width; at++) {
+        const integer = wide.get(rowOf(Math.floor(at / width)) * width + (at % width));
+        if (integer === undefined) continue;
+        this.events[target].wide.set(this.count * width + at, integer);
+        this.textBytes += BYTES_PER_TEXT;
       }
-      ownCells[to] = cell;
+    });
+    this.count += count;
+  }
+
+  // The cells of an unreadable record may hold anything, so a position is checked before it is used.
+
+  private renumberTexts(cells: Float64Array, first: number, width: number, texts: readonly string[]): void {
+    for (let at = first; at < cells.length; at += width)
+      if (cells[at] >= 0 && cells[at] < texts.length) cells[at] = this.positionOf(texts, cells[at] | 0);
+  }
+
+  private renumberUntyped(cells: Float64Array, first: number, width: number, texts: readonly string[]): void {
+    for (let at = first; at < cells.length; at += width) {
+      const cell = cells[at];
+      if (isTextCell(cell) && textPosition(cell) < texts.length)
+        cells[at] = (cell < 0 ? jsonCell : stringCell)(this.positionOf(texts, textPosition(cell) | 0));
     }
   }
 
-  private addText(text: string, hint: number): number {
-    const { texts } = this.block;
-    const slot = hint & (RECENT.length - 1);
+  private positionOf(from: readonly string[], position: number): number {
+    const { texts } = this.events[0];
+    const text = from[position];
+    const slot = position & (RECENT.length - 1);
     const known = RECENT[slot] - 1;
     if (known >= 0 && known < texts.length && texts[known] === text) return known;
     this.textBytes += BYTES_PER_TEXT + text.length;
     return (RECENT[slot] = texts.push(text)) - 1;
   }
 
-  private begin(): void {
-    const capacity = Math.ceil(this.budget / this.rowBytes);
-    const last = this.block as Block | undefined;
-    const texts: string[] = [];
-    this.textBytes = 0;
-    this.block = {
-      count: 0,
-      texts,
-      facts: last?.facts ?? new Float64Array(capacity * FACTS),
-      events: this.kinds.map(({ length }, target) => ({
-        cells: last?.events[target].cells ?? new Float64Array(capacity * length),
-        texts,
-        wide: new Map(),
-      })),
+  private reserve(rows: number): void {
+    if (rows * FACTS <= this.facts.length) return;
+    const grown = (old: Float64Array, width: number): Float64Array => {
+      const array = new Float64Array(2 * rows * width);
+      array.set(old);
+      return array;
     };
+    this.facts = grown(this.facts, FACTS);
+    this.events = this.events.map((each, target) => ({ ...each, cells: grown(each.cells, this.widths[target]) }));
   }
+}
+
+function gather(from: Float64Array, width: number, rows: Int32Array, to: Float64Array): void {
+  for (let index = 0, at = 0; index < rows.length; index++)
+    for (let cell = rows[index] * width, end = cell + width; cell < end; cell++) to[at++] = from[cell];
 }

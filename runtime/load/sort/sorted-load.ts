@@ -13,7 +13,7 @@ import { closeInput, naming, statInput } from '../inputs.ts';
 import type { Records } from '../intake.ts';
 import type { Input, Loader } from '../loader.ts';
 import { HOPELESS_RECORDS, Tally } from '../tally.ts';
-import { FACTS, FAULT, INPUT, LINE, NO_FAULT, OFFSET, TEXT_AT, TEXT_BYTES, TIME, type Block } from './block.ts';
+import { FACTS, INPUT, LINE, OFFSET, TEXT_AT, TEXT_BYTES, TIME, type Block } from './block.ts';
 import { Scratch } from './scratch.ts';
 import { Sorter } from './sorter.ts';
 import { covers, type Mark, type Stretch } from './stretch.ts';
@@ -53,6 +53,8 @@ class SortedLoad {
   private written = 0;
   private readonly held = new Set<number | null>();
   private count = 0;
+  /** Those of the batch at hand. */
+  private facts = new Float64Array(0);
   /** The last record that has been applied. */
   private applied: (Mark & { readonly input: number }) | undefined;
   private isDone = false;
@@ -132,40 +134,48 @@ class SortedLoad {
 
   /** Returns the last record's time. An unreadable record takes that of the one before it. */
   private add(batch: Batch, events: readonly Events[], part: Part, fresh: Stretch, time: number): number {
-    const { sorter } = this;
-    const { unsorted } = sorter;
     const { count, rows, base, origin, faults } = batch;
     const { spans, lines } = rows;
     const textBase = this.scratch.append(rows.bytes.subarray(spans[0] - base, spans[2 * count - 1] - base)) - spans[0];
     const widths = this.loader.plan.targets.map(cellsPerEvent);
     const input = this.parts.length;
     const { stretches, tails } = part;
+    if (this.facts.length < count * FACTS) this.facts = new Float64Array(2 * count * FACTS);
+    const { facts, sorter } = this;
+    const block = { count, facts, events, faults };
+    let from = 0;
+    const addUpTo = (to: number): void => {
+      if (to > from) sorter.add(block, from, to);
+      this.count += to - from;
+      from = to + 1;
+    };
     for (let row = 0; row < count; row++) {
       const offset = origin + spans[2 * row];
-      const earlier =
-        offset < fresh.start.offset
-          ? stretches.find(({ stretch }) => stretch.start.offset <= offset && offset < stretch.end)
-          : null;
-      if (earlier === undefined) continue;
+      const earlier = offset < fresh.start.offset ? around(stretches, offset) : null;
+      if (earlier === undefined) {
+ addUpTo(row);
+ continue;
+}
       // A run that resumes must give an unreadable record the same time, so each stretch starts afresh.
       const stretch = earlier?.stretch ?? fresh;
       if (stretch !== this.stretch) [this.stretch, time] = [stretch, EARLIEST];
       const fault = faults?.get(row);
       if (fault === undefined) time = timeOf(events, widths, row) ?? time;
-      if (covers(stretch.mark, time, offset)) continue;
+      if (covers(stretch.mark, time, offset)) {
+ addUpTo(row);
+ continue;
+}
       if (fault === undefined && (earlier ? offset === earlier.tail : batch.unterminated && row === count - 1))
         tails.set(offset, { time, stretch });
-      sorter.makeRoom();
-      const at = unsorted.add(events, row, fault);
-      const { facts } = unsorted.block;
+      const at = row * FACTS;
       facts[at + TIME] = time;
       facts[at + INPUT] = input;
       facts[at + OFFSET] = offset;
       facts[at + LINE] = lines[row];
       facts[at + TEXT_AT] = textBase + spans[2 * row];
       facts[at + TEXT_BYTES] = spans[2 * row + 1] - spans[2 * row];
-      this.count++;
     }
+    addUpTo(count);
     return time;
   }
 
@@ -208,16 +218,13 @@ class SortedLoad {
 
   private recordsOf(block: Block, from: number, to: number): Records {
     const { scratch, parts } = this;
-    const { facts, texts } = block;
+    const { facts, faults, events } = block;
     const fact = (row: number, which: number): number => facts[row * FACTS + which];
-    let faults: Map<number, string> | null = null;
-    for (let row = from; row < to; row++)
-      if (fact(row, FAULT) !== NO_FAULT) (faults ??= new Map()).set(row, texts[fact(row, FAULT)]);
     return {
       from,
       to,
       faults,
-      events: block.events,
+      events,
       newest: fact(to - 1, TIME),
       lineOf: (row) => fact(row, LINE),
       inputOf: (row) => parts[fact(row, INPUT)].input.name,
@@ -252,6 +259,9 @@ class SortedLoad {
 }
 
 const NOT_YET_APPLIED = { unnumbered: 0, lastWasUnusable: true, firstCounted: undefined };
+
+const around = (stretches: readonly Unfinished[], offset: number): Unfinished | undefined =>
+  stretches.find(({ stretch }) => stretch.start.offset <= offset && offset < stretch.end);
 
 /** Streams may take their times from different fields, and then the first decides. */
 function timeOf(events: readonly Events[], widths: readonly number[], row: number): number | undefined {
