@@ -12,8 +12,8 @@ interface Run {
   end: number;
 }
 
+const FIRST_CELLS = 2 ** 14;
 const USUAL_CELLS = 2 ** 19;
-/** The part that is never reached takes no memory. */
 const CAPACITY_CELLS = 2 ** 22;
 const CAPACITY_RUNS = 2 ** 14;
 /** What fewer cells than this are copied by, since making a view of them costs more. */
@@ -21,7 +21,7 @@ const LOOP_BELOW = 64;
 
 /** Copies of the events since the last checkpoint, for applying again if another connection writes first. */
 export class ReplayLog {
-  private readonly cells = new Float64Array(CAPACITY_CELLS);
+  private cells = new Float64Array(FIRST_CELLS);
   private runs: Run[] = [];
   private used = 0;
 
@@ -45,6 +45,7 @@ export class ReplayLog {
     const [first, size] = [from * width, (to - from) * width];
     if (this.used + size > CAPACITY_CELLS || this.runs.length === CAPACITY_RUNS) return false;
     late?.detach();
+    if (this.used + size > this.cells.length) this.grow();
     let run = this.runs.at(-1);
     if (run?.stream !== stream || run.texts !== texts || run.late !== late || run.now !== now) {
       this.runs.push((run = { stream, width, texts, late, wide: new Map(), now, start: this.used, end: this.used }));
@@ -57,6 +58,12 @@ export class ReplayLog {
     }
     run.end = this.used += size;
     return true;
+  }
+
+  /** In one step, since the part that is never reached takes no memory. But V8 counts it, so small loads do without. */
+  private grow(): void {
+    const { cells } = this;
+    (this.cells = new Float64Array(CAPACITY_CELLS)).set(cells);
   }
 
   replay(apply: (stream: number, events: Events, count: number, now: number) => void): void {
