@@ -83,7 +83,11 @@ export class BlockBuilder {
     return {
       count,
       facts: facts.subarray(0, count * FACTS),
-      events: events.map(({ cells, wide }, target) => ({ cells: cells.subarray(0, count * widths[target]), texts, wide })),
+      events: events.map(({ cells, wide }, target) => ({
+        cells: cells.subarray(0, count * widths[target]),
+        texts,
+        wide,
+      })),
       faults: faults.size > 0 ? faults : null,
     };
   }

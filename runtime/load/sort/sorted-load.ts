@@ -153,18 +153,18 @@ class SortedLoad {
       const offset = origin + spans[2 * row];
       const earlier = offset < fresh.start.offset ? around(stretches, offset) : null;
       if (earlier === undefined) {
- addUpTo(row);
- continue;
-}
+        addUpTo(row);
+        continue;
+      }
       // A run that resumes must give an unreadable record the same time, so each stretch starts afresh.
       const stretch = earlier?.stretch ?? fresh;
       if (stretch !== this.stretch) [this.stretch, time] = [stretch, EARLIEST];
       const fault = faults?.get(row);
       if (fault === undefined) time = timeOf(events, widths, row) ?? time;
       if (covers(stretch.mark, time, offset)) {
- addUpTo(row);
- continue;
-}
+        addUpTo(row);
+        continue;
+      }
       if (fault === undefined && (earlier ? offset === earlier.tail : batch.unterminated && row === count - 1))
         tails.set(offset, { time, stretch });
       const at = row * FACTS;

@@ -88,7 +88,8 @@ export class Sorter {
       const bound = Math.min(...ends);
       const first = ends.indexOf(bound);
       const shares = cursors.map(({ block, row }, rank) => {
-        while (row < block!.count && (timeAt(block!, row) < bound || (timeAt(block!, row) === bound && rank <= first))) row++;
+        while (row < block!.count && (timeAt(block!, row) < bound || (timeAt(block!, row) === bound && rank <= first)))
+          row++;
         return row;
       });
       const takers = cursors.filter(({ row }, rank) => shares[rank] > row);
@@ -119,7 +120,15 @@ function orderOf(block: Block): Int32Array {
 }
 
 /** Only the part where the two halves overlap is moved, so input that is nearly in order costs little. */
-function mergeAt(times: Float64Array, order: Int32Array, spareTimes: Float64Array, spareOrder: Int32Array, start: number, middle: number, end: number): void {
+function mergeAt(
+  times: Float64Array,
+  order: Int32Array,
+  spareTimes: Float64Array,
+  spareOrder: Int32Array,
+  start: number,
+  middle: number,
+  end: number,
+): void {
   let left = middle;
   let waiting = 0;
   for (const least = times[middle]; left > start && times[left - 1] > least; waiting++) {
