@@ -26,6 +26,8 @@ export class IdTable extends CachedTable {
   private characters = 0;
   /** A counted id is sought twice in a row, and those that were read ahead are sought in order. */
   private lastRow = 0;
+  private hashes = new Int32Array(0);
+  private wanted = new Int32Array(0);
   private selectMany: Statement | undefined;
 
   override get bytes(): number {
@@ -44,20 +46,18 @@ export class IdTable extends CachedTable {
       lastRow + 1 < this.count && ids[lastRow + 1] === id ? lastRow + 1 : this.rowFor(id, hashOf(id)));
   }
 
-  /** Adds an absent row at the end, if the id has none. */
+  /** Adds an absent row at the end, if the id has none. There must be room. */
   private rowFor(id: Id, hash: number): number {
     const { slots } = this;
     const mask = slots.length - 2;
     let slot = (hash << 1) & mask;
     for (; slots[slot] !== 0; slot = (slot + 2) & mask)
       if (slots[slot + 1] === hash && this.ids[slots[slot] - 1] === id) return slots[slot] - 1;
-    const row = this.add();
+    const row = this.count++;
     this.states[row] = ABSENT;
     this.ids[row] = id;
-    if (typeof id === 'string') this.characters += id.length;
     slots[slot] = row + 1;
     slots[slot + 1] = hash;
-    if (3 * this.count > slots.length) this.reindex(2 * slots.length);
     return row;
   }
 
@@ -78,35 +78,49 @@ export class IdTable extends CachedTable {
   /** Gives a row to the id of each of these events, which is its first input. */
   readAhead(events: Events, width: number, from: number, to: number): void {
     this.lastRow = Math.max(0, this.count - 1);
-    const wanted = this.addAll(this.idsOf(events, width, from, to));
+    this.makeRoom(to - from);
+    const wanted = this.wanted.subarray(0, this.addAll(this.collect(events, width, from, to)));
     if (wanted.length < FEWEST_TO_READ_TOGETHER)
       for (const row of wanted) this.states[row] = this.read(row) ? SAVED : ABSENT;
-    else for (let at = 0; at < wanted.length; at += IDS_PER_READ) this.readMany(wanted.slice(at, at + IDS_PER_READ));
+    else for (let at = 0; at < wanted.length; at += IDS_PER_READ) this.readMany(wanted.subarray(at, at + IDS_PER_READ));
   }
 
-  private idsOf({ cells, texts, wide }: Events, width: number, from: number, to: number): Id[] {
-    const ids: Id[] = [];
+  /** Apart from the hot loops, which V8 would otherwise compile again at each turn that growing takes. */
+  private makeRoom(more: number): void {
+    while (this.count + more > this.capacity) this.grow();
+    while (3 * (this.count + more) > this.slots.length) this.reindex(2 * this.slots.length);
+    if (more > this.hashes.length) [this.hashes, this.wanted] = [new Int32Array(more), new Int32Array(more)];
+  }
+
+  /** Puts the ids after the last row, with their hashes, and returns how many there are. */
+  private collect({ cells, texts, wide }: Events, width: number, from: number, to: number): number {
+    const { ids, hashes, count, isText } = this;
+    let found = 0;
     for (let at = from * width + 1; at < to * width; at += width) {
       const cell = cells[at];
-      if (Number.isFinite(cell)) ids.push(this.isText ? texts[cell | 0] : cell);
-      else if (cell === WIDE) ids.push(wide.get(at)!);
+      if (!Number.isFinite(cell) && cell !== WIDE) continue;
+      const id = isText ? texts[cell | 0] : cell === WIDE ? wide.get(at)! : cell;
+      if (typeof id === 'string') this.characters += id.length;
+      ids[count + found] = id;
+      hashes[found++] = hashOf(id);
     }
-    return ids;
+    return found;
   }
 
-  /** Returns the new rows that the file may have. With the hashes at hand, the processor overlaps the cache misses. */
-  private addAll(ids: readonly Id[]): number[] {
-    const hashes = ids.map(hashOf);
-    const wanted: number[] = [];
-    for (let index = 0; index < ids.length; index++) {
+  /** Returns how many new rows the file may have. With the hashes at hand, the processor overlaps the cache misses. */
+  private addAll(found: number): number {
+    const { ids, hashes, wanted, count: first } = this;
+    let unsure = 0;
+    for (let index = 0; index < found; index++) {
       const { count } = this;
-      if (this.rowFor(ids[index], hashes[index]) === count && (this.filter?.mayHave(hashes[index]) ?? true))
-        wanted.push(count);
+      wanted[unsure] = count;
+      const isNew = this.rowFor(ids[first + index], hashes[index]) === count;
+      unsure += Number(isNew && (this.filter?.mayHave(hashes[index]) ?? true));
     }
-    return wanted;
+    return unsure;
   }
 
-  private readMany(rows: readonly number[]): void {
+  private readMany(rows: Int32Array): void {
     const ids = Array<SqlValue>(IDS_PER_READ).fill(null);
     rows.forEach((row, index) => (ids[index] = this.ids[row]));
     const { name, key, columns } = this.table;

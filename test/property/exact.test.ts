@@ -53,13 +53,13 @@ test("a quota shows its answer's rows for the keys that have a limit, and a curr
     const insert = triggers.connection.prepare(`REPLACE INTO cap_limit VALUES (${'?, '.repeat(answer.by.length)}?)`);
     for (const row of totals) insert.run(...keysOf(row), LIMIT);
 
-    const now = periodText(Date.now() * 1000, answer.per);
+    const now = periodText(Date.now() * 1000, answer.per, policy[0].zone);
     const expected = [
       ...totals.map((row) => [...row.slice(0, -1), 0n, row.at(-1) ?? 0n, LIMIT]),
       ...read('cap_limit').map((row) => [...keysOf(row), now, 1n, 0n, LIMIT]),
     ];
     const found = read('cap').map((row) => row.slice(0, -2));
-    fc.pre(now === periodText(Date.now() * 1000, answer.per));
+    fc.pre(now === periodText(Date.now() * 1000, answer.per, policy[0].zone));
     expect(found.map(identityOf).sort()).toEqual(expected.map(identityOf).sort());
   };
   check(25, fc.property(scenarios(policies(), 40), matches));
