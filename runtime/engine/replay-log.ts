@@ -45,7 +45,7 @@ export class ReplayLog {
     const [first, size] = [from * width, (to - from) * width];
     if (this.used + size > CAPACITY_CELLS || this.runs.length === CAPACITY_RUNS) return false;
     late?.detach();
-    if (this.used + size > this.cells.length) this.grow();
+    if (this.used + size > this.cells.length) this.grow(this.used + size);
     let run = this.runs.at(-1);
     if (run?.stream !== stream || run.texts !== texts || run.late !== late || run.now !== now) {
       this.runs.push((run = { stream, width, texts, late, wide: new Map(), now, start: this.used, end: this.used }));
@@ -60,10 +60,10 @@ export class ReplayLog {
     return true;
   }
 
-  /** In one step, since the part that is never reached takes no memory. But V8 counts it, so small loads do without. */
-  private grow(): void {
+  /** In large steps, since the part that is never reached takes no memory. But V8 counts it, so small loads do without. */
+  private grow(needed: number): void {
     const { cells } = this;
-    (this.cells = new Float64Array(CAPACITY_CELLS)).set(cells);
+    (this.cells = new Float64Array(needed <= 2 * USUAL_CELLS ? 2 * USUAL_CELLS : CAPACITY_CELLS)).set(cells);
   }
 
   replay(apply: (stream: number, events: Events, count: number, now: number) => void): void {

@@ -31,7 +31,7 @@ function followSpace(content = csv(1, 2)) {
     let stderr = '';
     child.stderr.on('data', (more) => (stderr += more));
     async function reaches(count: number) {
-      for (let line; Number((line = await nextLine())?.split(' ')[1] ?? Infinity) < count;);
+      while (Number((await nextLine())?.split(' ')[1] ?? Infinity) < count);
     }
     await reaches(count);
     return {
