@@ -4,6 +4,8 @@ import { type FormatPiece, LINE, type Logs, PRESETS, TEMPLATE } from '../logs.ts
 import type { Stream } from '../policy.ts';
 import { folded, pathText } from './names.ts';
 
+type Line<Kind> = Syntax.LogsLine & { kind: Kind };
+
 const DEFAULTS = { similarity: 0.5, depth: 4 };
 const DEPTHS = { least: 3, most: 12 };
 const MAX_MASKS = 64;
@@ -57,7 +59,7 @@ function piecesOf(format: string): FormatPiece[] {
   });
 }
 
-function checkFormat({ text, quoted, span }: Syntax.LogsLine & { kind: 'format' }): Logs['format'] {
+function checkFormat({ text, quoted, span }: Line<'format'>): Logs['format'] {
   const preset = PRESETS.find((name) => name === text.toLowerCase());
   if (preset) return preset;
   if (!quoted) throw new Mistake(`unknown format "${text}"`, span, suggest(text, PRESETS));
@@ -81,7 +83,7 @@ function checkFormat({ text, quoted, span }: Syntax.LogsLine & { kind: 'format' 
   return pieces;
 }
 
-function checkTemplates(line?: Syntax.LogsLine & { kind: 'templates' }): Pick<Logs, 'similarity' | 'depth'> {
+function checkTemplates(line?: Line<'templates'>): Pick<Logs, 'similarity' | 'depth'> {
   const { similarity, depth } = line ?? {};
   if (similarity && !(similarity.value > 0 && similarity.value <= 1))
     throw new Mistake('the similarity must be above 0 and at most 1', similarity.span, 'for example: similarity 0.5');
@@ -108,8 +110,8 @@ export function checkLogs(declarations: readonly Syntax.Declaration[]): Logs | n
       block.name.span,
       'for example: stream lines from logs { key template  rollup 1m keep 30d }',
     );
-  const linesOf = <Kind extends Syntax.LogsLine['kind']>(kind: Kind, most: number) => {
-    const found = block.lines.filter((line): line is Syntax.LogsLine & { kind: Kind } => line.kind === kind);
+  const linesOf = <Kind extends Syntax.LogsLine['kind']>(kind: Kind, most: number): Line<Kind>[] => {
+    const found = block.lines.filter((line): line is Line<Kind> => line.kind === kind);
     if (found.length <= most) return found;
     const allowed = most === 1 ? `one "${kind}" line` : `${most} "${kind}" lines at most`;
     throw new Mistake(`"logs" takes ${allowed}`, found[most].span, 'remove this one');

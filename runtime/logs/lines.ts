@@ -245,7 +245,6 @@ export class LogLines implements Format {
   }
 }
 
-// eslint-disable-next-line no-control-regex
 const COLOUR = /\x1b\[[\d;]*[mK]/g;
 
 /** The value of a few digits, with or without a point among them, or else -1. */
