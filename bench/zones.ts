@@ -54,7 +54,7 @@ const zone: Benchmark = async ({ runs, trades }) => {
 };
 
 /** The file has a row for most of these trades in each rollup. */
-const SPARSE = { trades: 1_000_000, symbols: 100_000 };
+const SPARSE = { trades: 300_000, symbols: 100_000 };
 
 const range: Benchmark = async ({ runs }) => {
   const { file } = await load(POLICY, await tradesFile(SPARSE));

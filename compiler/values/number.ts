@@ -10,7 +10,8 @@ export const INTEGER_MAX = 2n ** 63n - 1n;
 export type Integer = number | bigint;
 
 export function narrow(value: bigint): Integer {
-  return value >= Number.MIN_SAFE_INTEGER && value <= Number.MAX_SAFE_INTEGER ? Number(value) : value;
+  const number = Number(value);
+  return Number.isSafeInteger(number) ? number : value;
 }
 
 const NUMERIC_TEXT = /^[ \t-\r]*([+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?)[ \t-\r]*$/;

@@ -5,7 +5,7 @@ import type Database from 'better-sqlite3';
 import { narrow } from '../../compiler/values/number.ts';
 import { Failure, StoreFailure } from '../errors.ts';
 import { BUSY_TIMEOUT_MS, codeOf, explained } from './faults.ts';
-import type { SqlValue, Statement, Store } from './store.ts';
+import type { Scan, SqlValue, Statement, Store } from './store.ts';
 
 // Importing a CommonJS package makes Node scan its source first, which `require` skips.
 const Driver = createRequire(import.meta.url)('better-sqlite3') as typeof Database;
@@ -95,6 +95,7 @@ function wrap(database: Database.Database, path: string, unlock?: () => void): S
     },
     exec: explaining((sql) => void database.exec(sql), path),
     prepare: explaining((sql) => wrapStatement(database.prepare(sql), path), path),
+    prepareScan: scanner(database, path),
     serialize: explaining<void, Uint8Array>(() => database.serialize(), path),
     checkInPlace() {
       if (opened !== undefined && identity() !== opened)
@@ -115,6 +116,29 @@ function explaining<Given, Result>(call: (given: Given) => Result, path: string)
     } catch (error) {
       throw explained(error, path);
     }
+  };
+}
+
+const MOST_ARGUMENTS = 1000;
+
+/** The driver hands values to a function three times as fast as it makes rows of them. */
+function scanner(database: Database.Database, path: string): Store['prepareScan'] {
+  let visitor: Parameters<Scan>[1] | undefined;
+  const options = { varargs: true, safeIntegers: true, directOnly: true };
+  database.function('_precomputing_visit', options, (...row) => void visitor?.(narrowRow(row as SqlValue[])));
+  return (values, from) => {
+    const isCalled = values.length <= MOST_ARGUMENTS;
+    const list = isCalled ? `count(_precomputing_visit(${values.join(', ')}))` : values.join(', ');
+    const statement = wrapStatement(database.prepare(`SELECT ${list} ${from}`), path);
+    return (parameters, visit) => {
+      visitor = visit;
+      try {
+        if (isCalled) statement.row(parameters);
+        else for (const row of statement.rows(parameters)) visit(row);
+      } finally {
+        visitor = undefined;
+      }
+    };
   };
 }
 

@@ -11,12 +11,17 @@ export interface Statement {
   readonly onlyReads: boolean;
 }
 
+/** `visit` gets each row in turn, and must not use the store. */
+export type Scan = (parameters: readonly SqlValue[], visit: (row: SqlValue[]) => void) => void;
+
 /** One connection to one SQLite file. Nothing outside `store/` knows the driver. */
 export interface Store {
   readonly path: string;
   readonly inTransaction: boolean;
   exec(sql: string): void;
   prepare(sql: string): Statement;
+  /** For many rows of `SELECT values from`, where `from` has no grouping or order. */
+  prepareScan(values: readonly string[], from: string): Scan;
   /** The bytes of the committed database. */
   serialize(): Uint8Array;
   /** Throws if the path no longer leads to this file, so that what is written to it would not be found. */

@@ -48,6 +48,7 @@ export const QUERY_MISTAKES: Record<string, Record<string, string>> = {
     'HOPPING without EVERY': window('WINDOW HOPPING 5m'),
     'TUMBLING with EVERY': window('WINDOW TUMBLING 5m EVERY 1m'),
     'length and step swapped': window('WINDOW HOPPING 1m EVERY 5m'),
+    'months that hop by days': window('WINDOW HOPPING 1mo EVERY 1d'),
     'too many steps': window('WINDOW HOPPING 30d EVERY 1s'),
     'a length of zero': window('WINDOW 0s'),
     milliseconds: window('WINDOW 500ms'),

@@ -25,6 +25,15 @@ test('windows, keys and the open pane are merged by their events', async () => {
   ]);
 });
 
+test('a stream may have as many values as a policy allows', async () => {
+  const names = Array.from({ length: 149 }, (_, index) => `v${index}`);
+  const file = await filled(
+    `${names.map((name) => `value ${name} optional`).join('  ')}  rollup 1m keep forever`,
+    minutes(3),
+  );
+  expect(columns(file.range('m', { step: 'all' }), 'v_sum', 'v148_sum')).toEqual([[3, null]]);
+});
+
 test('anomalies are added up', async () => {
   const events = minutes(120).map((event) => ({ ...event, v: event.v % 50 === 49 ? 1000 : event.v % 3 }));
   const file = await filled('rollup 1m keep forever  anomalies v z > 6 warmup 20', events);

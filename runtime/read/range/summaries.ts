@@ -12,7 +12,7 @@ import type { Field } from '../../../compiler/policy.ts';
 import { WINDOW } from '../../../compiler/rules/grid.ts';
 import { MICROS } from '../../../compiler/values/time.ts';
 import { evaluate } from '../../engine/evaluate.ts';
-import type { SqlValue, Statement, Store } from '../../store/store.ts';
+import type { Scan, SqlValue, Store } from '../../store/store.ts';
 import { SketchCells } from '../../stream/groups/sketch-cells.ts';
 import { compareValues, identityOf, type Plain, plainValue } from '../../stream/groups/values.ts';
 import type { Extent, Piece, Tiled } from './tiling.ts';
@@ -51,7 +51,7 @@ export class Summaries {
   readonly columns: readonly string[];
   private readonly js: RangeJs;
   private readonly code: Generated;
-  private readonly statements = new Map<Table, Statement>();
+  private readonly scans = new Map<Table, Scan>();
   private readonly wanted: SqlValue[];
   private readonly tests: string;
   private readonly shownKeys: string[];
@@ -76,7 +76,7 @@ export class Summaries {
 
   /** Steps must then be read in order. */
   start({ from, to }: Extent): void {
-    const sql = `SELECT ${this.summarySql(SLICE.name)} FROM ${identifier(this.program.panes!.name)}
+    const sql = `SELECT ${this.summarySql(SLICE.name).join(', ')} FROM ${identifier(this.program.panes!.name)}
       WHERE ${SLICE.name} >= ? AND ${SLICE.name} < ? AND ${EVENTS.name} > 0${this.tests}`;
     const at = this.js.slots.length;
     this.panes = [...this.store.prepare(sql).rows([from / MICROS, to / MICROS, ...this.wanted])]
@@ -102,15 +102,17 @@ export class Summaries {
 
     const extra = js.slots.length;
     for (const piece of step.pieces) {
-      for (const row of this.windowsOf(piece)) {
+      const { table, sketches } = piece.level;
+      this.scan(table, piece, (row) => {
         const group = groupOf(row, extra + 1);
         code.merge(group.summary, row);
         group.anomalies += row[extra] as number;
-      }
+      });
       for (const [index, { value }] of js.sketches.entries()) {
         if (lacking.includes(value)) continue;
-        for (const row of this.cellsOf(piece, index))
-          groupOf(row, 2).sketches[index]!.add(row[0] as number, row[1] as number);
+        this.scan(sketches.get(value)!, piece, (row) =>
+          groupOf(row, 2).sketches[index]!.add(row[0] as number, row[1] as number),
+        );
       }
     }
     // A pane's events came after the stored ones of its key and slice. They are in the sketches already.
@@ -126,30 +128,23 @@ export class Summaries {
       }));
   }
 
-  private summarySql(extra: string): string {
-    return [...this.js.slots.map(({ name }) => identifier(name)), extra, ...this.shownKeys].join(', ');
+  private summarySql(extra: string): string[] {
+    return [...this.js.slots.map(({ name }) => identifier(name)), extra, ...this.shownKeys];
   }
 
-  private windowsOf(piece: Piece): Iterable<SqlValue[]> {
-    const { table } = piece.level;
-    return this.select(table, piece, (from) => {
-      const anomalies = table.columns.includes(ANOMALIES) ? ANOMALIES.name : '0';
-      return `SELECT ${this.summarySql(anomalies)} ${from} AND ${EVENTS.name} > 0`;
-    });
-  }
-
-  private cellsOf(piece: Piece, index: number): Iterable<SqlValue[]> {
-    const { value, sketch } = this.js.sketches[index];
-    return this.select(piece.level.sketches.get(value)!, piece, (from) => {
-      const shown = [CELL.name, `${sketch.mergeSql}(${CELL_VALUE.name})`, ...this.shownKeys];
-      return `SELECT ${shown.join(', ')} ${from} GROUP BY ${[...this.by.map(columnOf), CELL.name].join(', ')}`;
-    });
-  }
-
-  private select(table: Table, { from, to }: Piece, sqlOf: (from: string) => string): Iterable<SqlValue[]> {
-    let statement = this.statements.get(table);
-    if (!statement) this.statements.set(table, (statement = this.store.prepare(sqlOf(this.fromSql(table)))));
-    return statement.rows([from / MICROS, to / MICROS, ...this.wanted]);
+  /** A row is a cell and its value, or the slots and the anomalies, and then the keys. */
+  private scan(table: Table, { from, to }: Piece, visit: (row: SqlValue[]) => void): void {
+    let scan = this.scans.get(table);
+    if (!scan) {
+      scan = table.key.includes(CELL)
+        ? this.store.prepareScan([CELL.name, CELL_VALUE.name, ...this.shownKeys], this.fromSql(table))
+        : this.store.prepareScan(
+            this.summarySql(table.columns.includes(ANOMALIES) ? ANOMALIES.name : '0'),
+            `${this.fromSql(table)} AND ${EVENTS.name} > 0`,
+          );
+      this.scans.set(table, scan);
+    }
+    scan([from / MICROS, to / MICROS, ...this.wanted], visit);
   }
 
   /** Rows lie in the order of window and key, so a filter on the first key is sought in one window after another. */
