@@ -6,6 +6,7 @@ import { checkAgainstDuckdb, checkMinutes, expectSame, select } from './checks.t
 import { seconds, type Benchmark } from './figure.ts';
 import { LOG_BENCHMARKS } from './logs/benchmarks.ts';
 import { WATCH_MEMORY, median, megabytesIn, node, race, run, type RunOptions } from './measure.ts';
+import { migration } from './migrate.ts';
 import { peer } from './peers.ts';
 import { QUERY_BENCHMARKS } from './query.ts';
 import { SCALE_BENCHMARKS } from './scale.ts';
@@ -136,6 +137,7 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   autocommit: triggers('triggers, autocommit', undefined, 1, 2, 3),
   memory,
   read: lookup,
+  migrate: migration,
   ...SCALE_BENCHMARKS,
   ...USAGE_BENCHMARKS,
   ...ZONE_BENCHMARKS,

@@ -8,7 +8,7 @@ import type { StoredZone } from './check/zone.ts';
 import { distillSql, schemaSql } from './emit-sql/schema.ts';
 import type { Program, View } from './ir/program.ts';
 import { lowerPolicy } from './lower/stream.ts';
-import type { Policy } from './policy.ts';
+import type { Layout, Policy } from './policy.ts';
 import type { Query } from './query.ts';
 import { UTC, type Zone } from './values/zone.ts';
 
@@ -29,6 +29,8 @@ export interface CompileOptions {
   /** What an error calls the policy. */
   readonly file?: string;
   readonly storedZone?: StoredZone;
+  /** Those of a migrated file, by the stream's name. */
+  readonly layouts?: ReadonlyMap<string, Layout>;
 }
 
 /** Turns a `Mistake` into a `PolicyError`. */
@@ -60,9 +62,11 @@ export function policyOfQuery(text: string, name = 'answer', zone?: Zone): strin
 }
 
 /** Throws a `PolicyError`. */
-export function compile(text: string, { file = 'policy', storedZone }: CompileOptions = {}): Compiled {
+export function compile(text: string, { file = 'policy', storedZone, layouts }: CompileOptions = {}): Compiled {
   return explained(text, file, () => {
-    const policy = checkPolicy(parsePolicy(text), text, storedZone);
+    const checked = checkPolicy(parsePolicy(text), text, storedZone);
+    const streams = checked.streams.map((stream) => ({ ...stream, layout: layouts?.get(stream.name) }));
+    const policy = layouts ? { ...checked, streams } : checked;
     const program = lowerPolicy(policy);
     let sql: string | undefined;
     return {

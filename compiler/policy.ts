@@ -100,7 +100,21 @@ export interface Exactness {
   readonly rawUntilClosed: boolean;
 }
 
+/**
+ * How a migrated stream is stored apart from its policy, because some of it has seen fewer events than the rest and so
+ * cannot share their count. Plain data, which the file keeps.
+ */
+export interface Layout {
+  /** Values that are summarised as if they were optional, since earlier events lacked them. */
+  readonly sparse: readonly string[];
+  /** Answers share a table only within a cohort. Those that are not listed are of cohort 0. */
+  readonly cohorts: readonly (readonly [answer: string, cohort: number])[];
+  /** A rollup's sketch of a value is whole from the window that starts at this epoch second. */
+  readonly sketchedFrom: readonly (readonly [rollup: string, value: string, second: number])[];
+}
+
 export interface Stream extends Named {
+  readonly layout?: Layout;
   /** What an event brings besides `ts`, in the order of the stream's columns: the id, keys, values, then fields. */
   readonly inputs: readonly InputField[];
   readonly computed: readonly ComputedField[];

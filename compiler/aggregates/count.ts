@@ -4,7 +4,7 @@ import type { Expr } from '../ir/expr.ts';
 import { isPresent } from '../ir/logic.ts';
 import type { Aggregate, Measure, Slot } from './aggregate.ts';
 
-function counter(name: string, ofOneEvent: Expr): Slot {
+export function counter(name: string, ofOneEvent: Expr): Slot {
   const slot: Slot = { name, type: 'whole', ofNoEvent: toExpr(0), ofOneEvent, merge: (a, b) => add(a(slot), b(slot)) };
   return slot;
 }

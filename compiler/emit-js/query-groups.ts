@@ -81,7 +81,7 @@ export function groupLayout({ calls, window }: Query): GroupLayout {
   const all = calls.map((call) => ({ ...call, measure: timed(call.measure) }));
   const slots = withNeeds([EVENTS, ...all.flatMap(({ aggregate, measure }) => aggregate.slots(measure))]);
   const results = new Map(all.map((call) => [call.name, { value: resultOf(call), type: typeOf(call) }]));
-  const table: Table = { name: 'groups', comment: '', kind: 'keyed', key: [GROUP], columns: slots };
+  const table: Table = { name: 'groups', suffix: '', comment: '', kind: 'keyed', key: [GROUP], columns: slots };
   return { table, slots, stores, readers, results };
 }
 

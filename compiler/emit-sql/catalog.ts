@@ -60,3 +60,18 @@ CREATE TABLE IF NOT EXISTS _precomputing_first_lines (
   input INTEGER NOT NULL,
   PRIMARY KEY (hash, input)
 ) WITHOUT ROWID;`;
+
+export const LAYOUTS_TABLE = '_precomputing_layouts';
+export const COVERAGE_TABLE = '_precomputing_coverage';
+
+/** Only a migrated file has these. */
+export const MIGRATION_TABLES_SQL = `CREATE TABLE IF NOT EXISTS ${LAYOUTS_TABLE} (stream TEXT PRIMARY KEY, layout TEXT NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE IF NOT EXISTS ${COVERAGE_TABLE} (
+  -- A part of a view that has every event from a time on, in epoch microseconds, but lacks some earlier ones.
+  view TEXT NOT NULL,
+  part TEXT NOT NULL,
+  field TEXT NOT NULL,
+  since INTEGER NOT NULL,
+  PRIMARY KEY (view, part, field)
+) WITHOUT ROWID;`;

@@ -1,5 +1,6 @@
 // The tables, views and triggers of one stream.
 
+import { isLiteral } from '../ir/expr.ts';
 import type { Column, Procedure, Select, StreamProgram, Table, View } from '../ir/program.ts';
 import { decodedKey } from '../lower/event.ts';
 import { CLOCK } from '../rules/clock.ts';
@@ -20,23 +21,25 @@ const AFFINITIES: Partial<Record<Column['type'], string>> = { text: 'TEXT', real
 const columnSql = ({ name, type, of }: Column): string => `${identifier(name)} ${AFFINITIES[of ?? type] ?? 'INTEGER'}`;
 
 /** A trigger or index is named by its role and its owner. No stream's name starts with `_`, so no table has such a name. */
-const attachedName = (owner: string, role: string): string => identifier(`__${role}_${owner}`);
+export const attachedName = (owner: string, role: string): string => identifier(`__${role}_${owner}`);
 
-function tableSql(table: Table): string {
+export function tableSql(table: Table): string {
   const name = identifier(table.name);
   const hasRowid = table.key.length === 1 && table.key[0].type === 'whole';
   const primaryKey = `PRIMARY KEY (${table.key.map((key) => identifier(key.name)).join(', ')})`;
   const indexedKeys = table.indexed ? table.key.filter(({ of }) => of) : [];
   const decoded = indexedKeys.map((key) => `${columnSql(decodedKey(key))} AS (nullif(${identifier(key.name)}, x''))`);
-  const definitions = [...[...table.key, ...table.columns].map(columnSql), ...decoded];
+  // As defaults, the seed can be run again on a migrated file, whose table may have other columns.
+  const seeded = table.columns.map((own, index) => {
+    const seed = table.seed?.[index];
+    return seed && !isLiteral(seed, null) ? `${columnSql(own)} DEFAULT (${expressionSql(seed)})` : columnSql(own);
+  });
+  const definitions = [...table.key.map(columnSql), ...seeded, ...decoded];
   const parts = [
     comment(table.comment),
     `CREATE TABLE IF NOT EXISTS ${name} (\n${indent([...definitions, primaryKey].join(',\n'))}\n)${hasRowid ? '' : ' WITHOUT ROWID'};`,
   ];
-  if (table.seed)
-    parts.push(
-      `${clauses(`INSERT INTO ${name}`, `VALUES ${parenthesised(['1', ...table.seed.map(expressionSql)])}`, 'ON CONFLICT DO NOTHING')};`,
-    );
+  if (table.seed) parts.push(`INSERT INTO ${name} (${table.key[0].name}) VALUES (1) ON CONFLICT DO NOTHING;`);
   if (table.indexed) {
     const fields = indexedKeys.map((key) => identifier(decodedKey(key).name));
     parts.push(

@@ -21,7 +21,7 @@ function guardSql({ fingerprint }: Policy, { streams }: Program): string {
 CREATE VIEW IF NOT EXISTS _precomputing_guard (other_policy, name_taken) AS SELECT NULL, NULL WHERE 0;
 CREATE TRIGGER IF NOT EXISTS _precomputing_guard INSTEAD OF INSERT ON _precomputing_guard
 BEGIN
-  SELECT RAISE(ROLLBACK, 'this file has a different policy or format, so nothing was changed; migrate it, or use a new file')
+  SELECT RAISE(ROLLBACK, 'this file has a different policy or format, so nothing was changed; to change its policy, run: precomputing migrate FILE --policy POLICY')
   WHERE NEW.other_policy;
   SELECT RAISE(ROLLBACK, 'this file already has a table or view with the name of a stream, rollup or answer, so nothing was changed; rename one of them')
   WHERE NEW.name_taken;
@@ -44,6 +44,12 @@ ${selects.join('\nUNION ALL ') || 'SELECT NULL, NULL, NULL, NULL, NULL WHERE 0'}
 `;
 }
 
+/** Makes whichever of a policy's tables, views and triggers the file lacks. */
+export const objectsSql = (policy: Policy, program: Program): string =>
+  `${zoneSql(policy)}${program.streams.map(streamSql).join('\n\n')}
+
+${driftSql(policy, program)}${policy.logs ? `${TEMPLATES_SQL}\n\n` : ''}${ENGINE_TABLES_SQL}`;
+
 export function schemaSql(policy: Policy, program: Program): string {
   const guard = guardSql(policy, program);
   return `-- Compiled by precomputing ${manifest.version}. It needs SQLite 3.35 or later with math functions, and no extension.
@@ -59,9 +65,7 @@ ${guard}
 -- A shell goes on after an error. This gives the check at the end something to roll back.
 SAVEPOINT precomputing;
 
-${zoneSql(policy)}${program.streams.map(streamSql).join('\n\n')}
-
-${driftSql(policy, program)}${policy.logs ? `${TEMPLATES_SQL}\n\n` : ''}${ENGINE_TABLES_SQL}
+${objectsSql(policy, program)}
 
 ${CATALOG_SQL}
 INSERT INTO _precomputing

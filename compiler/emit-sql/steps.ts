@@ -16,7 +16,7 @@ function whereSql(row: Row, when: Expr | undefined): string {
 }
 
 /** The assignments that share large parts are made together, from one subquery. */
-function setSql(assignments: readonly Assignment[]): string {
+export function setSql(assignments: readonly Assignment[]): string {
   const scope = new SqlScope(assignments.map(([, value]) => value));
   const together = assignments.filter(([, value]) => scope.needsDefinitions(value));
   const items = assignments

@@ -1,4 +1,6 @@
-import type { Field, Rollup, Stream } from '../policy.ts';
+import type { Measure } from '../aggregates/aggregate.ts';
+import type { Grouping } from '../lower/summaries.ts';
+import type { Answer, Field, Named, Rollup, Stream } from '../policy.ts';
 import type { Hops, Query } from '../query.ts';
 import type { Expr, Type, ValueType } from './expr.ts';
 
@@ -26,6 +28,23 @@ export interface StreamProgram {
   /** What a range is read from. A stream with rollups has panes. */
   readonly rollups: readonly StoredRollup[];
   readonly panes?: Table;
+  readonly answers: readonly StoredGrouping[];
+  readonly queries: readonly StoredQuery[];
+}
+
+export interface StoredGrouping {
+  readonly grouping: Grouping;
+  readonly table: Table;
+  readonly sketches: ReadonlyMap<Answer, Table>;
+}
+
+export interface StoredQuery {
+  readonly query: Named & Query;
+  readonly table: Table;
+  /** By the sketch's name. */
+  readonly sketches: ReadonlyMap<string, Table>;
+  /** Each of the query's own, as its slots are made from. */
+  readonly measures: ReadonlyMap<Measure, Measure>;
 }
 
 export interface StoredRollup {
@@ -44,6 +63,8 @@ export interface Column {
 
 export interface Table {
   readonly name: string;
+  /** What its rule calls it. The name may have more, to tell it from another stream's. */
+  readonly suffix: string;
   readonly comment: string;
   /**
    * - `single`: one row, there from the start, with the `seed` values.

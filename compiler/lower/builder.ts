@@ -52,9 +52,10 @@ export class Builder {
     return this.names.hiddenName(`_${this.stream.name}_${suffix}`);
   }
 
-  table(suffix: string, definition: Omit<Table, 'name'>): Table {
+  table(suffix: string, definition: Omit<Table, 'name' | 'suffix'>): Table {
     const table = {
       ...definition,
+      suffix,
       name: this.hiddenName(suffix),
       key: definition.key.length > 0 ? definition.key : [ONLY_ROW],
     };

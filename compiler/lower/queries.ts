@@ -6,7 +6,7 @@ import { add, subtract } from '../ir/arithmetic.ts';
 import { decodeKey, encodeKey } from '../ir/convert.ts';
 import { column, type Expr, substitution, type ValueType } from '../ir/expr.ts';
 import { and, choose, compare, isNull, TRUE } from '../ir/logic.ts';
-import type { Assignment, Column, Expiry, GroupResult, Step, Table } from '../ir/program.ts';
+import type { Assignment, Column, Expiry, GroupResult, Step, StoredQuery, Table } from '../ir/program.ts';
 import type { Named } from '../policy.ts';
 import type { Call, Hops, Query } from '../query.ts';
 import type { Clock } from '../rules/clock.ts';
@@ -35,6 +35,7 @@ class QueryLowering {
   /** Whether the event's pane has not expired. */
   readonly isKept: Expr;
   readonly passes: Expr;
+  readonly stored: StoredQuery;
   private readonly hops: Hops | undefined;
   private readonly expiry: Expiry | undefined;
   private readonly key: Column[];
@@ -69,6 +70,7 @@ class QueryLowering {
     const step = mergeStep(rowOf(table, this.eventKey), slots, ofOneEvent);
     this.steps.push({ ...step, comment: `Update ${query.name}.`, when: and(this.passes, this.isKept) });
     this.declareView(table);
+    this.stored = { query, table, sketches: this.sketches, measures: this.measures };
   }
 
   private workedOutOnce(name: string, checked: Expr): Expr {
@@ -172,7 +174,10 @@ class QueryLowering {
 }
 
 /** `isKept` has a condition for each query, which holds unless the event is too old for it. */
-export function lowerQueries(builder: Builder, clock: Clock): { steps: Step[]; isKept: Expr[]; drift?: Table } {
+export function lowerQueries(
+  builder: Builder,
+  clock: Clock,
+): { steps: Step[]; isKept: Expr[]; stored: StoredQuery[]; drift?: Table } {
   const { queries } = builder.stream;
   const lowered = new Map<Query, QueryLowering>(
     queries.map((query, index) => [query, new QueryLowering(builder, clock, query, `query${index + 1}`)]),
@@ -182,6 +187,7 @@ export function lowerQueries(builder: Builder, clock: Clock): { steps: Step[]; i
   return {
     steps: [...all.flatMap(({ steps }) => steps), ...drift.steps],
     isKept: all.map(({ isKept }) => isKept),
+    stored: all.map(({ stored }) => stored),
     drift: drift.table,
   };
 }

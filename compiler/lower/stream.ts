@@ -31,7 +31,7 @@ import {
 import { declareAnswerView, declareRollupView } from './views.ts';
 
 /** Throws a `Mistake` where a user's name clashes with a generated one. */
-export function lowerPolicy({ streams }: Policy): Program {
+export function lowerPolicy({ streams }: Pick<Policy, 'streams'>): Program {
   const names = new FileNames();
   return { streams: streams.map((stream) => lowerStream(stream, names)) };
 }
@@ -72,7 +72,7 @@ function answerSketches(builder: Builder, grouping: Grouping, passes: Expr): Ske
     let table = shared.get(sketch.name);
     if (!table) {
       const key = [...groupingKey(grouping), CELL];
-      table = builder.table(`${groupingSuffix(grouping)}_${sketch.name}`, {
+      table = builder.table(`${groupingSuffix(grouping, builder.stream)}_${sketch.name}`, {
         comment: `For ${answer.name}, ${sketch.description}.`,
         kind: 'keyed',
         key,
@@ -183,6 +183,8 @@ function lowerStream(stream: Stream, names: FileNames): StreamProgram {
     drift: queries.drift,
     rollups: rollups.map(({ rollup, table, sketches }) => ({ rollup, table, sketches: sketches.tables })),
     panes: panes.table,
+    answers,
+    queries: queries.stored,
     procedures,
     views,
   };

@@ -4,7 +4,7 @@ import { EVENTS } from '../aggregates/count.ts';
 import { ROLLUP_AGGREGATES, ROLLUP_PERCENTILES } from '../aggregates/index.ts';
 import { toExpr } from '../ir/convert.ts';
 import { column, type Expr } from '../ir/expr.ts';
-import { and, choose, coalesce, compare, isNull, TRUE } from '../ir/logic.ts';
+import { and, choose, coalesce, compare, isNull, onlyIf, TRUE } from '../ir/logic.ts';
 import type { Table } from '../ir/program.ts';
 import type { Answer, Field, Rollup, Stream } from '../policy.ts';
 import { type Grid, isoSecond, periodLabel, PERIODS, WINDOW, windowStart } from '../rules/grid.ts';
@@ -26,6 +26,10 @@ function paneBelongs({ keys, zone }: Stream, grid: Grid | null): Expr {
   return and(...sameKey, compare('>', pane(EVENTS), 0), sameWindow);
 }
 
+/** The epoch second before which a rollup's windows have no percentiles of a value that it has quantiles of. */
+export const sketchedFrom = ({ layout }: Stream, rollup: Rollup, value: Field): number =>
+  layout?.sketchedFrom.find((entry) => entry[0] === rollup.name && entry[1] === value.name)?.[2] ?? -Infinity;
+
 export function declareRollupView(
   builder: Builder,
   rollup: Rollup,
@@ -36,10 +40,14 @@ export function declareRollupView(
   const { stream, event } = builder;
   const noPane = isNull(pane(EVENTS));
   const current: Summary = (slot) => choose(noPane, stored(slot), merged(slot));
-  const show = (value: Field, aggregate: Aggregate): [ViewColumn, Expr] => [
-    { name: `${value.name}_${aggregate.name}`, span: value.span },
-    aggregate.read(current, measureOf(event, value), cellsOf(sketches.get(value))),
-  ];
+  const show = (value: Field, aggregate: Aggregate): [ViewColumn, Expr] => {
+    const result = aggregate.read(current, measureOf(event, value), cellsOf(sketches.get(value)));
+    const from = aggregate.sketch ? sketchedFrom(stream, rollup, value) : -Infinity;
+    return [
+      { name: `${value.name}_${aggregate.name}`, span: value.span },
+      from === -Infinity ? result : onlyIf(compare('>=', storedWindow, from), result),
+    ];
+  };
   const shown: [ViewColumn, Expr][] = [
     [{ name: 'w' }, storedWindow],
     [{ name: 'window_start' }, isoSecond(storedWindow, stream.zone)],

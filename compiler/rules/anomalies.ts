@@ -20,7 +20,8 @@ const Z: Column = { name: '_z', type: 'real' };
 /** One rule's part of a key's row. The expressions read that row. */
 export interface Baseline {
   readonly rule: AnomalyRule;
-  /** The row after the key's first event. */
+  /** The row before the key's first event, and after it. */
+  readonly unseen: readonly Assignment[];
   readonly start: readonly Assignment[];
   readonly isUnusual: Expr;
   /** The event's z-score if it is unusual, else NULL, and the parameter that passes it on. */
@@ -30,7 +31,7 @@ export interface Baseline {
   readonly afterAny: readonly Assignment[];
 }
 
-export function lowerBaseline({ event, stream }: Builder, rule: AnomalyRule): Baseline {
+export function lowerBaseline({ event, stream }: Pick<Builder, 'event' | 'stream'>, rule: AnomalyRule): Baseline {
   const { value, memory, warmup, threshold } = rule;
   const ordinal = stream.anomalies.length > 1 ? stream.anomalies.indexOf(rule) + 1 : '';
   const declare = (part: string, type: Column['type']): Column => ({ name: `_${part}${ordinal}`, type });
@@ -107,6 +108,7 @@ export function lowerBaseline({ event, stream }: Builder, rule: AnomalyRule): Ba
   const latest = coalesce(x, column(previous));
   return {
     rule,
+    unseen: assign(() => 0, literal(null, 'real')),
     start: assign((part) => (first as Partial<typeof learned>)[part] ?? toExpr(0), x),
     isUnusual,
     score: [declare('z', 'real'), onlyIf(isUnusual, divide(gap, squareRoot(variance)))],

@@ -18,7 +18,7 @@ export const CLOCK: Column = { name: '_clock', type: 'whole' };
 /** How many events the stream has counted, which is also the arrival number of the latest. */
 export const ARRIVALS: Column = { name: '_arrivals', type: 'whole' };
 const LEAPS: Column = { name: '_leaps', type: 'whole' };
-const EARLIEST_LEAP: Column = { name: '_earliest_leap', type: 'whole' };
+export const EARLIEST_LEAP: Column = { name: '_earliest_leap', type: 'whole' };
 
 const LEAPS_TO_BELIEVE = 10;
 const NO_TIME = literal(null, 'whole');

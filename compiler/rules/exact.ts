@@ -31,6 +31,9 @@ export const refusalCounters = ({ exact }: Stream): Column[] => (exact ? DECLINE
 const longestCountable = ({ late, period }: Exactness): number =>
   Math.min(late, period ? longestWindow(PERIODS[period.unit].grid) + period.close : Infinity);
 
+/** The longest that an id is remembered. */
+export const idLife = (exact: Exactness): number => Math.max(exact.id?.repeats ?? 0, longestCountable(exact));
+
 /** For `repeats` after the event's time or its arrival, and for as long as the same event could be counted. */
 function rememberedUntil({ late, period }: Exactness, repeats: number, second: Expr, clockSecond: Expr): Expr {
   const asked = add(greater(second, clockSecond), repeats);
@@ -47,7 +50,7 @@ function lowerIds(builder: Builder, clock: Clock, exact: Exactness): { isRepeat:
   if (!exact.id) return { isRepeat: FALSE, remember: [] };
   const { event } = builder;
   const { field, repeats } = exact.id;
-  const life = Math.max(repeats, longestCountable(exact));
+  const life = idLife(exact);
   const forgets = life < Infinity;
   const table = builder.table('id', {
     comment: 'The ids that were counted, each with the last second of the clock at which it is remembered.',

@@ -13,7 +13,7 @@ import { isKept, readableTime, windowStart } from './grid.ts';
 import { ARRIVAL } from './raw.ts';
 
 const OFFERED: Column = { name: '_offered', type: 'whole' };
-const PLACE: Column = { name: '_place', type: 'whole' };
+export const PLACE: Column = { name: '_place', type: 'whole' };
 
 export interface Keeping {
   readonly suffix: string;

@@ -6,7 +6,9 @@ import { compile } from './commands/compile.ts';
 import { demo } from './commands/demo.ts';
 import { diff } from './commands/diff.ts';
 import { get } from './commands/get.ts';
+import { init } from './commands/init.ts';
 import { inspect } from './commands/inspect.ts';
+import { migrate } from './commands/migrate.ts';
 import { put } from './commands/put.ts';
 import { query } from './commands/query.ts';
 import { stats } from './commands/stats.ts';
@@ -14,7 +16,21 @@ import { templates } from './commands/templates.ts';
 import { table } from './commands/table.ts';
 import { runProgram } from './program.ts';
 
-const commands = [compile, put, get, query, table, stats, inspect, templates, advance, diff, demo] as CommandModule[];
+const commands = [
+  init,
+  compile,
+  put,
+  get,
+  query,
+  table,
+  stats,
+  inspect,
+  templates,
+  advance,
+  migrate,
+  diff,
+  demo,
+] as CommandModule[];
 const names = commands.map(({ command }) => String(command).split(' ')[0]);
 
 runProgram('precomputing', names, (parser) =>

@@ -1,3 +1,5 @@
+export { counted, grouped } from '../words.ts';
+
 // Besides control characters, the marks that reorder a line's text can make it read as something else.
 const UNPRINTABLE = /[\p{Cc}\u2028-\u202E\u2066-\u2069]/gu;
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };
@@ -34,11 +36,3 @@ export function write(text: string): Promise<void> {
     process.stdout.write(text, (error) => (error ? reject(new OutputEnded()) : resolve()));
   });
 }
-
-/** "1 row", "1,200 rows". */
-export function counted(count: number | bigint, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-// toLocaleString would load the locale data, which takes longer than most commands.
-export const grouped = (count: number | bigint): string => String(count).replace(/\B(?=(\d{3})+$)/g, ',');

@@ -9,6 +9,7 @@ import { DEFAULT_SOURCE, describeGap, expectedOf, Ledger, positionOf } from '../
 import { Schedule, type Every } from '../load/schedule.ts';
 import { advance } from '../read/advance.ts';
 import { type Coverage as RangeCoverage, type RangeOptions, readRange } from '../read/range/range.ts';
+import { type PartialHistory, partialHistory, viewsNamedIn } from '../read/coverage.ts';
 import { read } from '../read/read.ts';
 import type { SqlValue, Store } from '../store/store.ts';
 import { describeEvent, EventEncoder } from './encoder.ts';
@@ -167,6 +168,13 @@ export class PrecomputedFile {
     } finally {
       this.store.exec('RELEASE range');
     }
+  }
+
+  /** What of a view, or of all views, lacks some history because a migration added it. */
+  coverage(name?: string): PartialHistory[] {
+    const { store, compiled } = this;
+    this.write();
+    return partialHistory(store, compiled, name === undefined ? compiled.views : viewsNamedIn(compiled, name));
   }
 
   /** Moves the clock of one stream, or of all, forward without an event. */

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { compile, type Compiled } from '../../compiler/index.ts';
+import type { Compiled } from '../../compiler/index.ts';
 import { UsageError } from '../errors.ts';
 import { loadCalendar } from '../input/times.ts';
 import { parseEvery } from '../load/schedule.ts';
@@ -7,6 +7,7 @@ import { loadLogLibraries } from '../logs/survey.ts';
 import { ensureSchema } from '../store/schema.ts';
 import { openStore } from '../store/sqlite.ts';
 import { PrecomputedFile } from './file.ts';
+import { policyOf } from './policy.ts';
 
 export interface OpenOptions {
   /** The policy's text, or what `compile` made of it. An existing file brings its own. */
@@ -24,11 +25,8 @@ export async function open(
 ): Promise<PrecomputedFile> {
   if (typeof path !== 'string' || path === '') throw new UsageError('open needs the path of a file');
   if (sync !== 'full' && sync !== 'normal') throw new UsageError(`sync must be "full" or "normal"`);
-  if (policy !== undefined && typeof policy !== 'string' && !policy?.program) {
-    throw new UsageError("policy must be a policy's text; read its file with the encoding 'utf8'");
-  }
   const schedule = every === 'manual' ? every : parseEvery(every);
-  const compiled = typeof policy === 'string' ? compile(policy) : policy;
+  const compiled = policyOf(policy);
   if (!compiled && !existsSync(path)) throw new UsageError(`${path}: no such file; to make it, pass its policy`);
   const store = openStore(path, { access: 'engine', sync });
   try {

@@ -50,7 +50,7 @@ interface Search {
 }
 
 /** The same content counts once per load. */
-function loadKey({ targets, numbered }: ReadPlan, source: string): string {
+export function loadKey({ targets, numbered }: ReadPlan, source: string): string {
   const presets = targets.flatMap(({ fields }) =>
     fields.flatMap(({ name, preset }) => (preset === null ? [] : [[name, preset]])),
   );

@@ -52,7 +52,7 @@ const IS_TYPICAL: Readonly<Record<Preset, (text: string, fields: Map<string, str
   logfmt: (text) => /^[\w.@-]+=/.test(text),
 };
 
-const LEVEL = /^\W*(trace|debug|info|notice|warn|warning|error|severe|fatal|critical)\W*$|^[\d:.,]+$/i;
+export const LEVEL = /^\W*(trace|debug|info|notice|warn|warning|error|severe|fatal|critical)\W*$|^[\d:.,]+$/i;
 
 /** The preset that reads most of these lines, their times included. Stack traces and empty lines count for nothing. */
 export async function fittingPreset(lines: readonly string[]): Promise<Preset | undefined> {

@@ -1,6 +1,7 @@
-import { FORMAT } from '../../compiler/emit-sql/catalog.ts';
+import { FORMAT, LAYOUTS_TABLE } from '../../compiler/emit-sql/catalog.ts';
 import { VIEW_MARK } from '../../compiler/emit-sql/objects.ts';
 import { compile, type Compiled } from '../../compiler/index.ts';
+import type { Layout } from '../../compiler/policy.ts';
 import { isUtc, LOCAL, UTC, type Zone, ZONE_TABLE } from '../../compiler/values/zone.ts';
 import { Failure, UsageError } from '../errors.ts';
 import type { Store } from './store.ts';
@@ -22,17 +23,30 @@ function readCatalog(store: Store): { text: string; fingerprint: string } | unde
   return { text, fingerprint };
 }
 
+export const hasTable = (store: Store, name: string): boolean =>
+  store.prepare('SELECT 1 FROM sqlite_master WHERE name = ?').row([name]) !== undefined;
+
 /** The triggers go by the file's own table, so the Engine must, whatever this runtime knows of the zone. */
 function readZone(store: Store, name: string): Zone {
-  if (!store.prepare('SELECT 1 FROM sqlite_master WHERE name = ?').row([ZONE_TABLE])) return UTC;
+  if (!hasTable(store, ZONE_TABLE)) return UTC;
   const rows = [
     ...store.prepare(`SELECT since, shift FROM ${ZONE_TABLE} WHERE cycle = ${LOCAL} ORDER BY since`).rows(),
   ];
   return { name, since: rows.map(([since]) => Number(since)), offsets: rows.map(([, shift]) => Number(shift)) };
 }
 
+function readLayouts(store: Store): Map<string, Layout> | undefined {
+  if (!hasTable(store, LAYOUTS_TABLE)) return undefined;
+  const rows = store.prepare(`SELECT stream, layout FROM ${LAYOUTS_TABLE}`).rows();
+  return new Map(Array.from(rows, ([stream, layout]) => [String(stream), JSON.parse(String(layout)) as Layout]));
+}
+
 const compileStored = (store: Store, text: string): Compiled =>
-  compile(text, { file: `the policy in ${store.path}`, storedZone: (name) => readZone(store, name) });
+  compile(text, {
+    file: `the policy in ${store.path}`,
+    storedZone: (name) => readZone(store, name),
+    layouts: readLayouts(store),
+  });
 
 export function storedPolicy(store: Store): Compiled {
   const catalog = readCatalog(store);
@@ -68,11 +82,10 @@ export function ensureSchema(store: Store, wanted?: Compiled): Compiled {
   if (!catalog) install(store, wanted);
   else if (catalog.fingerprint !== wanted.policy.fingerprint) {
     throw new UsageError(
-      `${store.path}: the file has a different policy, so nothing was changed; leave the policy out to use the file's own, migrate it, or use a new file`,
+      `${store.path}: the file has a different policy, so nothing was changed; leave the policy out to use the file's own, or change it with: precomputing migrate ${store.path} --policy POLICY`,
     );
   }
   const { zone, text } = wanted.policy;
-  return isUtc(zone) || JSON.stringify(readZone(store, zone.name)) === JSON.stringify(zone)
-    ? wanted
-    : compileStored(store, text);
+  const hasSameZone = isUtc(zone) || JSON.stringify(readZone(store, zone.name)) === JSON.stringify(zone);
+  return hasSameZone && !hasTable(store, LAYOUTS_TABLE) ? wanted : compileStored(store, text);
 }

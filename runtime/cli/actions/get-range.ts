@@ -15,7 +15,7 @@ const GAPS_LISTED = 5;
 /** `w`, `window_start` and `window_end`. */
 const TIME_COLUMNS = 3;
 
-function describe({ from, to, step, widened, rollups, uncovered, withoutPercentiles }: Coverage): string[] {
+function describe({ from, to, step, widened, rollups, uncovered, withoutPercentiles, partial }: Coverage): string[] {
   if (from === null || to === null)
     return [`the rollups have no events${from ? ` from ${from} on` : to ? ` before ${to}` : ''}`];
   const source =
@@ -34,6 +34,7 @@ function describe({ from, to, step, widened, rollups, uncovered, withoutPercenti
       ({ value, steps }) =>
         `no percentiles of ${value} in ${counted(steps, 'step')}, where only rollups without its quantiles fit`,
     ),
+    ...partial.map((each) => each.note),
   ];
 }
 

@@ -1,4 +1,5 @@
 import { UsageError } from '../../errors.ts';
+import { partialHistory, viewsNamedIn } from '../../read/coverage.ts';
 import { read } from '../../read/read.ts';
 import { NOTHING_DECLARED } from '../../read/relations.ts';
 import { storedPolicy } from '../../store/schema.ts';
@@ -6,6 +7,7 @@ import { isSpill } from '../../stream/spill/tables.ts';
 import { type GetArguments, RANGE_FLAGS } from '../commands/get.ts';
 import { printRows } from '../output/print.ts';
 import { splitPair } from '../pair.ts';
+import { note, printable } from '../terminal.ts';
 import { withStore } from '../with-file.ts';
 
 /** A key that is given several times may have any of those values. */
@@ -23,8 +25,10 @@ export function run(given: GetArguments): Promise<void> {
       return (await import('./get-range.ts')).getRange(store, storedPolicy(store), given, where);
     const repeated = Object.keys(where).find((key) => where[key].length > 1);
     if (repeated !== undefined) throw new UsageError(`--where ${repeated} is given twice, which only a range takes`);
-    const declared = isSpill(store) ? NOTHING_DECLARED : storedPolicy(store);
+    const compiled = isSpill(store) ? undefined : storedPolicy(store);
     const equals = Object.fromEntries(Object.entries(where).map(([key, [value]]) => [key, value]));
-    return printRows(read(store, declared, given.what, equals), given);
+    const partial = compiled ? partialHistory(store, compiled, viewsNamedIn(compiled, given.what)) : [];
+    await printRows(read(store, compiled ?? NOTHING_DECLARED, given.what, equals), given);
+    for (const each of partial) note(printable(each.note));
   });
 }

@@ -1,6 +1,7 @@
 // What the rows of a range rest on.
 import type { Field } from '../../../compiler/policy.ts';
 import type { Zone } from '../../../compiler/values/zone.ts';
+import type { PartialHistory } from '../coverage.ts';
 import { isoTime } from '../iso-time.ts';
 import type { Level } from './levels.ts';
 import type { Settled } from './options.ts';
@@ -20,6 +21,8 @@ export interface Coverage {
   readonly uncovered: { from: string; to: string; step: string | null }[];
   /** Where a value's percentiles are null, because only rollups without its quantiles fit. */
   readonly withoutPercentiles: { value: string; steps: number }[];
+  /** What a migration added to the rollups, and could not fill for all of the range. */
+  readonly partial: PartialHistory[];
 }
 
 /** `extent` runs from the first of the steps to the last. */
@@ -28,7 +31,7 @@ export function survey(
   { range, step, ends }: Settled,
   levels: readonly Level[],
   zone: Zone,
-): { coverage: Coverage; extent?: Extent } {
+): { coverage: Omit<Coverage, 'partial'>; extent?: Extent } {
   const used = new Set<Level>();
   const gaps: Extent[] = [];
   const lacks = new Map<Field, number>();

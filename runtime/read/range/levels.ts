@@ -1,16 +1,21 @@
 // What each of a stream's rollups has. Times are microseconds.
 import { identifier } from '../../../compiler/emit-sql/quote.ts';
 import type { StoredRollup, StreamProgram } from '../../../compiler/ir/program.ts';
-import { hopsOfGrid, WINDOW } from '../../../compiler/rules/grid.ts';
-import { Ruler } from '../../../compiler/values/ruler.ts';
+import type { Field } from '../../../compiler/policy.ts';
+import { WINDOW } from '../../../compiler/rules/grid.ts';
+import type { Ruler } from '../../../compiler/values/ruler.ts';
 import { MICROS } from '../../../compiler/values/time.ts';
+import { Cut } from '../../migrate/windows.ts';
 import type { Store } from '../../store/store.ts';
 import { readClock } from '../advance.ts';
+import { readGaps, sinceOf } from '../gaps.ts';
 
 export interface Level extends StoredRollup {
   readonly ruler: Ruler;
   /** The start of a window, or -Infinity. It has every event from then on. */
   readonly from: number;
+  /** A sketch that a migration added may start later. */
+  sketchedFrom(value: Field): number;
 }
 
 export interface Kept {
@@ -20,20 +25,19 @@ export interface Kept {
   readonly events: { readonly from: number; readonly to: number } | undefined;
 }
 
-/** The first window of a rollup that lacks no event. Whatever limits a rollup's history belongs here. */
-function coversFrom({ rollup }: StoredRollup, ruler: Ruler, clock: number | undefined): number {
-  return clock === undefined || rollup.keep === Infinity ? -Infinity : ruler.startOf(clock - rollup.keep * MICROS);
-}
-
 export function readLevels(store: Store, { stream, rollups }: StreamProgram): Kept {
   const clock = readClock(store, stream.name);
+  const gaps = readGaps(store);
   const levels = rollups.map((stored) => {
-    const ruler = new Ruler(hopsOfGrid(stored.rollup.grid, stream.zone));
+    const ruler = Cut.of(stored.rollup);
     const [first, last] = ['min', 'max'].map((extreme) => {
       const [second] = store.prepare(`SELECT ${extreme}(${WINDOW.name}) FROM ${identifier(stored.table.name)}`).row()!;
       return second === null ? undefined : Number(second) * MICROS;
     });
-    return { ...stored, ruler, from: coversFrom(stored, ruler, clock), first, last };
+    const view = `${stream.name}_${stored.rollup.name}`;
+    const from = Math.max(ruler.horizon(clock), ruler.ceil(sinceOf(gaps, view, 'rows')));
+    const sketchedFrom = ({ name }: Field): number => sinceOf(gaps, view, 'percentiles', name);
+    return { ...stored, ruler, from, sketchedFrom, first, last };
   });
 
   // A coarse rollup only says roughly when the first event was. A finer one that reaches back that far says it better.

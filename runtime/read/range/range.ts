@@ -4,6 +4,7 @@ import { MICROS } from '../../../compiler/values/time.ts';
 import { UsageError } from '../../errors.ts';
 import { findStream } from '../../input/plan.ts';
 import type { SqlValue, Store } from '../../store/store.ts';
+import { partialHistory } from '../coverage.ts';
 import { isoTime } from '../iso-time.ts';
 import type { Result } from '../read.ts';
 import { type Coverage, survey } from './coverage.ts';
@@ -54,6 +55,9 @@ export function readRange(
   const tiling = new Tiling(kept.levels);
   const steps = (): Iterable<Tiled> => coveredSteps(settled, tiling);
   const { coverage, extent } = survey(steps(), settled, kept.levels, stream.zone);
+  // A rollup that was not read may be the reason why something is not covered.
+  const named = coverage.uncovered.length > 0 || !extent ? stream.rollups.map((each) => each.name) : coverage.rollups;
+  const relevant = program.views.filter((view) => named.some((rollup) => view.name === `${stream.name}_${rollup}`));
 
   if (extent) summaries.start(extent);
   let read = (tiled: Tiled): GroupRow[] => summaries.read(tiled);
@@ -71,6 +75,6 @@ export function readRange(
   return {
     columns: ['w', 'window_start', 'window_end', ...by.map((key) => key.name), ...summaries.columns],
     rows: rows(),
-    coverage,
+    coverage: { ...coverage, partial: partialHistory(store, compiled, relevant, settled.range?.from) },
   };
 }

@@ -86,7 +86,9 @@ export class Tiling {
     for (const levels of this.choices) {
       const pieces = tile(levels, { from, to });
       if (!pieces) continue;
-      const unsketched = this.sketched.filter((value) => pieces.some(({ level }) => !level.sketches.has(value)));
+      const unsketched = this.sketched.filter((value) =>
+        pieces.some(({ level, from: start }) => !level.sketches.has(value) || start < level.sketchedFrom(value)),
+      );
       return { from, to, pieces, unsketched };
     }
     return undefined;
