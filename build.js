@@ -18,7 +18,17 @@ process.chdir(dirname(fileURLToPath(import.meta.url)));
 const BENCH_PROGRAMS = ['main', 'insert', 'lookup', 'peak-memory', 'parse', 'write'];
 
 /** These are large, so they stay out of the programs and load when they are needed. */
-const SELDOM_USED = ['@exodus/bytes', 'hyparquet-compressors', 'lossless-json', 'luxon', 're2js', 'string-width'];
+const SELDOM_USED = [
+  '@exodus/bytes',
+  'hyparquet-compressors',
+  'lossless-json',
+  'luxon',
+  're2js',
+  'string-width',
+  '@hono/node-server',
+  'hono',
+  'prom-client',
+];
 
 /** Replaces a file in one step, so that a command that starts during a build never reads half of it. */
 function publish(path, content) {
@@ -132,6 +142,8 @@ const bundles = [
   program('tailq', 'runtime/tailq/main.ts'),
   program('input-worker', 'runtime/input/worker.ts'),
   program('table-worker', 'runtime/query/sources/text/worker.ts'),
+  program('serve-writer', 'runtime/http/write/worker.ts'),
+  program('serve-reader', 'runtime/http/read/child.ts'),
   library('dist/index.js', 'runtime/index.ts'),
   ...(flags.bench ? BENCH_PROGRAMS.map((name) => library(`bench/dist/${name}.js`, `bench/${name}.ts`)) : []),
 ];

@@ -1,8 +1,8 @@
 import type { Policy } from '../../compiler/policy.ts';
 import { UsageError } from '../errors.ts';
-import { BatchBuilder, ONE_AT_A_TIME, toSeq } from '../input/builder.ts';
+import { toSeq } from '../input/builder.ts';
 import { planReading } from '../input/plan.ts';
-import { ringBytes, Window } from '../input/window.ts';
+import { ResidentReader } from '../input/resident.ts';
 import { Intake } from '../load/intake.ts';
 import type { Ledger } from '../load/ledger.ts';
 import { Tally, type Lack } from '../load/tally.ts';
@@ -43,40 +43,29 @@ const ENCODER = new TextEncoder();
 
 /** Takes log lines that are in memory the way that `put` takes those of a file, for one sender and one set of options. */
 export class LineInlet {
-  private readonly window = new Window(new ArrayBuffer(ringBytes(1)));
-  private readonly builder: BatchBuilder;
-  private readonly format: LogLines;
+  private readonly reader: ResidentReader;
   private readonly setting;
   private readonly intake: Intake;
 
   constructor(policy: Policy, ledger: Ledger, source: string, { seq, allowGaps, stream, set, time }: LinesOptions) {
     const presets = Object.entries(set ?? {}).map(([name, value]) => [name, String(value)] as const);
     const plan = planReading(policy, { format: 'lines', seq: seq !== undefined, stream, time, set: presets });
-    this.builder = new BatchBuilder(plan, this.window, ONE_AT_A_TIME);
-    this.format = new LogLines({ plan, window: this.window, builder: this.builder }, plan.logs!);
+    this.reader = new ResidentReader(plan, (reading) => new LogLines(reading, plan.logs!));
     this.setting = { ledger, plan, source, allowGaps: allowGaps ?? false, tally: new Tally() };
     this.intake = new Intake(this.setting);
   }
 
   /** `onBatch` hears how many lines have been applied, and may make a checkpoint. */
   put(text: string, seq: LinesOptions['seq'], onBatch: (count: number) => void): LinesReport {
-    const { window, builder } = this;
     const tally = (this.setting.tally = new Tally());
-    const bytes = ENCODER.encode(seq === undefined ? `${text}\n` : numbered(text, seq));
-    window.at = window.end;
-    if (window.room < bytes.length) window.makeRoom(bytes.length, false);
-    window.append(bytes);
-    window.line = 1;
-    while (window.nextLine()) {
+    const bytes = ENCODER.encode(seq === undefined ? text : numbered(text, seq));
+    this.reader.read(bytes, 1, (batch, events) => {
       try {
-        this.format.read(true);
-        this.intake.take(builder.build(false), 'lines');
+        this.intake.take(batch, 'lines', events);
       } finally {
-        const { count } = builder;
-        builder.begin();
-        onBatch(count);
+        onBatch(batch.count);
       }
-    }
+    });
     const { counted, notTaken, skipped, continued, lacking, rejected } = tally;
     const causes = tally.causes.map(({ reason, count, lines }) => ({ reason, count, lines }));
     return { counted, notTaken, skipped, continued, lacking, rejected, causes };

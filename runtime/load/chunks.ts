@@ -24,7 +24,7 @@ export const CHUNK_BYTES = 256 * 1024;
 const HOLE_BYTES = 4;
 const GZIP_MARK = [0x1f, 0x8b];
 
-const isZipped = (head: Uint8Array): boolean => GZIP_MARK.every((byte, index) => head[index] === byte);
+export const isZipped = (head: Uint8Array): boolean => GZIP_MARK.every((byte, index) => head[index] === byte);
 
 /** Offers memory for the next chunk. It is used for a file whose bytes need no change. */
 type Space = () => Uint8Array | undefined;

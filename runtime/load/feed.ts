@@ -98,7 +98,7 @@ async function readOn(worker: Worker, job: Job, take: Take): Promise<void> {
 }
 
 /** An error loses its class between threads. */
-function revived({ failed, name }: { failed: unknown; name?: string }): unknown {
+export function revived({ failed, name }: { failed: unknown; name?: string }): unknown {
   const Class = name === 'UsageError' ? UsageError : name === 'Failure' ? Failure : undefined;
   return Class ? new Class((failed as Error).message) : failed;
 }

@@ -14,6 +14,8 @@ export interface IntakeOptions {
   readonly tally: Tally;
   readonly source: string;
   readonly allowGaps: boolean;
+  /** Hears of each record that is rejected, late or for a closed period. */
+  readonly onRefused?: (line: number, stream: string | null, reason: string) => void;
 }
 
 /** Some rows of a batch, or of a sorted block. */
@@ -31,7 +33,7 @@ export interface Records {
   onUnusable?(row: number): void;
 }
 
-class Gap extends Failure {}
+export class Gap extends Failure {}
 
 /** Applies records to the Engine, minding sequence numbers and keeping what is unusable. */
 export class Intake {
@@ -68,9 +70,8 @@ export class Intake {
   }
 
   /** For the batches of one input. Throws a `Failure` at a gap, having applied everything before it. */
-  take(batch: Batch, input: string): void {
+  take(batch: Batch, input: string, events = this.unpack(batch)): void {
     const { count, rows, faults, newest } = (this.batch = batch);
-    const events = this.unpack(batch);
     if (count === 0) return;
     const textOf = (row: number): string => recordText(batch, row);
     this.apply({
@@ -210,7 +211,9 @@ export class Intake {
         }
       } else if (outcome >= REPEAT) {
         declined = true;
-        tally.decline(target.name, declinedFor(outcome)!);
+        const reason = declinedFor(outcome)!;
+        tally.decline(target.name, reason);
+        if (reason !== 'repeat') this.options.onRefused?.(this.given.lineOf(row), target.name, reason);
       } else if (outcome !== NOT_TAKEN) {
         counted = true;
         tooOld ||= outcome === TOO_OLD;
@@ -237,5 +240,6 @@ export class Intake {
     const text = this.given.textOf(row);
     ledger.reject({ source, line, stream, reason, input: text });
     tally.explain(this.given.inputOf(row), line, reason, text);
+    this.options.onRefused?.(line, stream, reason);
   }
 }

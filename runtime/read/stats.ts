@@ -23,16 +23,17 @@ const USUAL_ANOMALY_SHARE = 0.01;
 
 const timeText = (micros: number | undefined): string | null => (micros === undefined ? null : isoTime(micros));
 
-export function fileStats(store: Store, { policy, views }: Compiled): FileStats {
-  const all = (sql: string): SqlValue[][] => [...store.prepare(sql).rows()];
-  const rowCount = (name: SqlValue): SqlValue => all(`SELECT count(*) FROM ${identifier(String(name))}`)[0][0];
+const all = (store: Store, sql: string): SqlValue[][] => [...store.prepare(sql).rows()];
 
-  const bytes = all('SELECT page_count * page_size FROM pragma_page_count, pragma_page_size')[0][0];
-  const tables = all(`SELECT tbl_name, sum(pgsize) FROM dbstat('main', 1) JOIN sqlite_master USING (name)
-    GROUP BY 1 ORDER BY 2 DESC, 1`);
-  const senders = all('SELECT source, seq, events, newest FROM _precomputing_sources ORDER BY source');
-  const sections: Section[] = [
-    { columns: ['file', 'bytes', 'rejects'], rows: [[store.path, bytes, rowCount('_precomputing_rejects')]] },
+const rowCount = (store: Store, name: SqlValue): SqlValue =>
+  all(store, `SELECT count(*) FROM ${identifier(String(name))}`)[0][0];
+
+/** The sections that take no longer for a larger file. */
+export function quickSections(store: Store, { policy }: Compiled): Section[] {
+  const bytes = all(store, 'SELECT page_count * page_size FROM pragma_page_count, pragma_page_size')[0][0];
+  const senders = all(store, 'SELECT source, seq, events, newest FROM _precomputing_sources ORDER BY source');
+  return [
+    { columns: ['file', 'bytes', 'rejects'], rows: [[store.path, bytes, rowCount(store, '_precomputing_rejects')]] },
     {
       columns: ['stream', 'clock'],
       rows: policy.streams.map(({ name }) => [name, timeText(readClock(store, name))]),
@@ -46,11 +47,23 @@ export function fileStats(store: Store, { policy, views }: Compiled): FileStats 
       rows: senders.map(([source, seq, events, newest]) => [source, seq, events, timeText(toTime(newest))]),
     },
     ...(policy.logs ? [templateSection(store)] : []),
+  ];
+}
+
+export function fileStats(store: Store, compiled: Compiled): FileStats {
+  const { policy, views } = compiled;
+  const tables = all(
+    store,
+    `SELECT tbl_name, sum(pgsize) FROM dbstat('main', 1) JOIN sqlite_master USING (name)
+    GROUP BY 1 ORDER BY 2 DESC, 1`,
+  );
+  const sections: Section[] = [
+    ...quickSections(store, compiled),
     {
       columns: ['view', 'rows'],
-      rows: views.filter(({ kind }) => kind !== 'clock').map(({ name }) => [name, rowCount(name)]),
+      rows: views.filter(({ kind }) => kind !== 'clock').map(({ name }) => [name, rowCount(store, name)]),
     },
-    { columns: ['table', 'rows', 'bytes'], rows: tables.map(([name, size]) => [name, rowCount(name), size]) },
+    { columns: ['table', 'rows', 'bytes'], rows: tables.map(([name, size]) => [name, rowCount(store, name), size]) },
   ];
   return { sections, warnings: policy.streams.flatMap((stream) => anomalyWarnings(store, stream)) };
 }

@@ -35,11 +35,13 @@ export const jsonOf = (value: object, source: Source): string =>
 
 let lossless: typeof Lossless | undefined;
 
+export const loadLossless = (): Promise<unknown> => import('lossless-json').then((module) => (lossless = module));
+
 /** Parses `text` again, keeping digits, when that is first asked for. The sources may throw `NotLoaded`. */
 export function sourcesIn(text: string): (get: Getter) => Source {
   let parsed: unknown;
   const exact = (get: Getter): unknown => {
-    if (!lossless) throw new NotLoaded(import('lossless-json').then((module) => (lossless = module)));
+    if (!lossless) throw new NotLoaded(loadLossless());
     return get((parsed ??= lossless.parse(text, null, { onDuplicateKey: ({ newValue }) => newValue })) as object);
   };
   return (get) => ({
