@@ -17,17 +17,3 @@ export function cellText(value: Exclude<Cell, null>): string {
   if (typeof value === 'string') return value;
   return ArrayBuffer.isView(value) ? Buffer.from(value as Uint8Array).toString('hex') : String(value);
 }
-
-/** Returns a function that spells a row's cells one after another. Sorted rows repeat cells, which are spelled once. */
-export function lineMaker(spell: (value: Cell, column: number) => string): (row: Row) => string {
-  const above: Cell[] = [];
-  const spelled: string[] = [];
-  return (row) => {
-    let line = '';
-    for (let column = 0; column < row.length; column++) {
-      if (row[column] !== above[column]) spelled[column] = spell((above[column] = row[column]), column);
-      line += spelled[column];
-    }
-    return line;
-  };
-}

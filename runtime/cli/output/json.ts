@@ -1,6 +1,7 @@
 import { JsonText } from '../../stream/groups/results.ts';
 import { printable } from '../terminal.ts';
-import { cellText, isNumber, lineMaker, type Cell, type Row, type Rows } from './cell.ts';
+import { cellText, isNumber, type Cell, type Row, type Rows } from './cell.ts';
+import { type LineFormat, Lines } from './lines.ts';
 
 /** `printable` writes JSON's own escapes, so the value is unchanged. */
 export const jsonText = (value: unknown): string => printable(JSON.stringify(value));
@@ -29,10 +30,16 @@ export function distinctNames(columns: readonly string[]): string[] {
   });
 }
 
+export const jsonFormat = (columns: readonly string[]): LineFormat => ({
+  before: distinctNames(columns).map((name, column) => `${column === 0 ? '{' : ','}${jsonText(name)}:`),
+  after: columns.length === 0 ? '{}' : '}',
+  quotes: true,
+  spell: jsonCell,
+});
+
 export function jsonLineMaker(columns: readonly string[]): (row: Row) => string {
-  const keys = distinctNames(columns).map((name, column) => `${column === 0 ? '' : ','}${jsonText(name)}:`);
-  const members = lineMaker((value, column) => keys[column] + jsonCell(value));
-  return (row) => `{${members(row)}}`;
+  const lines = new Lines(jsonFormat(columns));
+  return (row) => lines.add(row).take().trimEnd();
 }
 
 export function* jsonLines({ columns, rows }: Rows): Generator<string> {
