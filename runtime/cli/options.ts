@@ -1,4 +1,5 @@
 import type { Argv } from 'yargs';
+import { splitPair } from './pair.ts';
 
 export const FILE = { type: 'string', demandOption: true, describe: 'A SQLite file with a policy' } as const;
 
@@ -21,7 +22,15 @@ export const ZONE = text(
 );
 
 export const COLUMNS = text('The names of the columns of CSV without a header: a,b,c');
+export const SET = {
+  ...text('KEY=VALUE for a field that the input lacks; repeatable'),
+  array: true,
+  nargs: 1,
+} as const;
 export const ENCODING = text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252');
+
+export const splitPresets = (pairs: readonly string[] | undefined): [string, string][] | undefined =>
+  pairs?.map((pair) => splitPair('--set', pair));
 
 export const splitColumns = (names: string | undefined): string[] | undefined =>
   names?.split(',').map((name) => name.trim());

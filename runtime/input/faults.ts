@@ -1,5 +1,8 @@
 export const MAX_RECORD_BYTES = 16 * 1024 * 1024;
 
+/** As many as a spreadsheet has. */
+export const MAX_COLUMNS = 16_384;
+
 /** Thrown for a record that cannot be read. It costs only that record, so it carries no stack. */
 export class Unreadable {
   constructor(readonly reason: string) {}
@@ -23,6 +26,7 @@ export async function retrying<T>(attempt: () => T | Promise<T>): Promise<T> {
 }
 
 export const TOO_LONG = 'a line or record is limited to 16 MiB';
+export const TOO_WIDE = 'a record is limited to 16,384 cells';
 export const HAS_NUL = 'a text has a NUL character';
 export const NOT_UTF8 = 'the text is not UTF-8; name its encoding, such as --encoding windows-1252';
 

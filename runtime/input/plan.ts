@@ -7,7 +7,7 @@ import { encodeCell, UNUSABLE } from '../engine/events.ts';
 import { UsageError } from '../errors.ts';
 import { withMessages } from '../logs/plan.ts';
 import type { Guess } from './csv/inferred.ts';
-import { parsePath, sameName } from './paths.ts';
+import { flatName, parsePath, sameName } from './paths.ts';
 
 export interface ReadOptions {
   /** Without it, every stream is offered each event. */
@@ -42,6 +42,8 @@ export interface TimeSource {
   readonly saturates: boolean;
   /** A time that is absent or unreadable is MISSING, and no fault. */
   readonly optional: boolean;
+  /** Even so, the times are used, so a first one that would be misread as an epoch number is a failure. */
+  readonly matters?: boolean;
 }
 
 /** A stream that the reader fills cells for. */
@@ -67,7 +69,7 @@ export interface ReadPlan {
   readonly isTable?: boolean;
 }
 
-export interface FieldOptions extends Pick<ReadOptions, 'format' | 'columns' | 'time'> {
+export interface FieldOptions extends Pick<ReadOptions, 'format' | 'columns' | 'time' | 'set'> {
   /** A record without a time is an event all the same. */
   readonly timeOptional?: boolean;
   /** As after `format` in a policy. Messages call it --time-format. */
@@ -145,11 +147,22 @@ export function planFields(inputs: readonly Wanted[], options: FieldOptions = {}
     saturates: true,
     optional: options.timeOptional ?? false,
   });
-  const target = { name: 'stream', index: 0, time, fields: inputs.map((input) => planned(input)) };
+  const fields = inputs.map((input) => {
+    const value = options.set?.findLast(([name]) => sameName(name, flatName(input.path)))?.[1];
+    return planned(input, value === undefined || isWholeRecord(input) ? undefined : plainValue(value));
+  });
+  const target = { name: 'stream', index: 0, time, fields };
   return { targets: [target], ...formatOf(options), numbered: false, declared: false };
 }
 
-function planned({ name, role, type, required, optional, path, numeric }: Wanted, preset?: string): PlannedField {
+/** Text is a number where that loses nothing of its spelling. */
+export const plainValue = (text: string): string | number =>
+  /^-?[\d.]{1,15}$/.test(text) && String(Number(text)) === text ? Number(text) : text;
+
+function planned(
+  { name, role, type, required, optional, path, numeric }: Wanted,
+  preset?: string | number,
+): PlannedField {
   return { name, role, type, required, optional: optional || type === 'any', path, numeric, preset: preset ?? null };
 }
 

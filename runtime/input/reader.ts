@@ -50,6 +50,8 @@ export class Reader {
   private slotInUse = false;
   /** Set while the slot is being filled for the helper. */
   private holdingFor: SegmentSetting | undefined;
+  /** While the format is unknown: the offset in the input to wait for before looking again. */
+  private recogniseAt = 0;
   private records = 0;
   /** Offsets in the input: how far `consumed` has seen, and where reading stood at the last flush. */
   private seen = 0;
@@ -168,9 +170,13 @@ export class Reader {
     const reading = { plan, window, builder };
     return retrying(async () => {
       if (!this.format) window.passByteOrderMark();
-      this.format ??= await (state ? continued(reading, state) : recognise(reading));
-      if (!this.format && window.offset + window.end > MAX_RECORD_BYTES)
-        throw new Failure(`line ${window.line}: ${TOO_LONG}`);
+      const held = window.offset + window.end;
+      if (!this.format && (held >= this.recogniseAt || window.ended || impatient)) {
+        this.format = await (state ? continued(reading, state) : recognise(reading));
+        // Looking at a long opening again for every few bytes would take time that grows with its square.
+        if (held > CACHED_BYTES) this.recogniseAt = Math.min(2 * held, MAX_RECORD_BYTES);
+      }
+      if (!this.format && held > MAX_RECORD_BYTES) throw new Failure(`line ${window.line}: ${TOO_LONG}`);
       if (!this.format || !this.passOver()) return false;
       this.format.read(impatient);
       if (builder.count < builder.limit && window.at >= window.complete) {

@@ -1,10 +1,13 @@
 import { Failure } from '../errors.ts';
 import { decode, isLineEnd } from './bytes.ts';
 import type { Format, FormatState, Reading } from './format.ts';
-import { findObject, parseObject } from './json/object.ts';
+import { findObject, nestsTooDeep, parseObject } from './json/object.ts';
 
 /** The format must show within so many lines that are not empty. */
 export const OPENING_LINES = 100;
+
+/** Or within so many bytes, once a line is whole. */
+const OPENING_BYTES = 4 * 1024 * 1024;
 
 const NOT_LINES = /^\s*(\[\s*(\{|$)|\{\s*$)/;
 
@@ -21,12 +24,12 @@ export async function recognise(reading: Reading): Promise<Format | undefined> {
         `convert it with: jq -c ${lines[0].text.includes('[') ? "'.[]'" : '.'}`,
     );
   }
-  const firstObject = plan.format === 'csv' ? undefined : lines.find(({ text }) => parseObject(text) !== undefined);
+  const firstObject = plan.format === 'csv' ? undefined : lines.find(({ text }) => isObject(text));
   const startsLikeJson = plan.format === null && findObject(lines[0].text.trimStart()) === 0;
   if (plan.format !== 'jsonl' && !startsLikeJson && firstObject !== lines[0]) {
     const { openCsv } = await import('./csv/csv.ts');
-    const last = window.ended || lines.length === OPENING_LINES;
-    const csv = openCsv(reading, firstObject ? { before: firstObject.start } : { last });
+    const last = window.ended || lines.length === OPENING_LINES || window.end - lines[0].start > OPENING_BYTES;
+    const csv = openCsv(reading, firstObject ? { before: firstObject.start, last } : { last });
     if (csv || !firstObject) return csv;
   }
   const { JsonLines } = await import('./json/lines.ts');
@@ -39,6 +42,8 @@ export async function continued(reading: Reading, state: FormatState): Promise<F
     ? new (await import('./csv/csv.ts')).Csv(reading, state.layout, state)
     : new (await import('./json/lines.ts')).JsonLines(reading, state);
 }
+
+const isObject = (line: string): boolean => !nestsTooDeep(line) && parseObject(line) !== undefined;
 
 function openingLines({ window }: Reading): { start: number; text: string }[] {
   const lines = [];

@@ -4,7 +4,7 @@ import { UTC, type Zone } from '../../compiler/values/zone.ts';
 import { MISSING } from '../engine/events.ts';
 import { Failure } from '../errors.ts';
 import type * as Calendar from './calendar.ts';
-import { NotLoaded, Unreadable } from './faults.ts';
+import { excerpt, NotLoaded, Unreadable } from './faults.ts';
 import { readLogTime } from './log-times.ts';
 import type { TimeSource } from './plan.ts';
 
@@ -14,6 +14,11 @@ export const TIME_NAMES = ['ts', 'time', 'timestamp', '@timestamp'];
 export const NO_TIME =
   `found no ${TIME_NAMES.join(', ')} or other single field with a time; ` +
   'name it with --time, or use the wall clock with --time arrival';
+
+/** A table's row is kept without its time, so the cause is told once for each batch. */
+export function noteUntimed(notes: string[], value: unknown, { reason }: Unreadable): void {
+  if (notes.length === 0) notes.push(`"${excerpt(String(value))}" cannot be read as a time: ${reason}`);
+}
 
 export const arrivalTime = (): number => Date.now() * 1000;
 
@@ -65,7 +70,7 @@ function isPastLastYear(value: unknown): boolean {
 export const isTimeOfDay = (text: string): boolean => /^\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]m)?$/i.test(text);
 
 export const isDateAlone = (text: string): boolean =>
-  DATE_LIKE.test(text) && !/:|\dT\d/.test(text) && looksLikeTime(text);
+  text.length <= LONGEST_TIME && DATE_LIKE.test(text) && !/:|\dT\d/.test(text) && looksLikeTime(text);
 
 /** Reads the times of one field of one input. May throw `NotLoaded`. */
 export class TimeReader {
@@ -88,12 +93,15 @@ export class TimeReader {
   private readonly saturates: boolean;
   private readonly zone: Zone;
 
-  constructor(format: string | null, { formatIn, optional, saturates = false, zone = UTC }: Partial<TimeSource> = {}) {
+  constructor(
+    format: string | null,
+    { formatIn, optional, matters, saturates = false, zone = UTC }: Partial<TimeSource> = {},
+  ) {
     this.saturates = saturates && (format ?? EPOCH_FORMAT) === EPOCH_FORMAT;
     this.zone = zone;
     this.stating = formatIn === 'option' ? '--time-format' : 'time from NAME format';
     this.format = format === EPOCH_FORMAT ? null : format;
-    this.wary = format === null && !optional;
+    this.wary = format === null && (!optional || matters === true);
   }
 
   /** Whether no time to come can change how another is read. */

@@ -1,6 +1,6 @@
 // This holds only the flags and the help, so that the parsing thread starts before the rest is loaded.
 import type { Argv } from 'yargs';
-import { text, withFormats, ZONE } from '../cli/options.ts';
+import { COLUMNS, ENCODING, SET, text, withFormats, ZONE } from '../cli/options.ts';
 import { runProgram } from '../cli/program.ts';
 import { startFeed } from '../load/feed.ts';
 import { readSettings, type Arguments } from './settings.ts';
@@ -35,8 +35,9 @@ const withFlags = (parser: Argv): Argv =>
     .option('name', text('The name of the view in that file; the default is "answer"'))
     .option('follow', flag('Keep reading the files as they grow and are rotated'))
     .option('format', { ...text('The default is to recognise it'), choices: ['csv', 'jsonl'] })
-    .option('columns', text('The names of the columns of CSV without a header: a,b,c'))
-    .option('encoding', text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252'))
+    .option('columns', COLUMNS)
+    .option('set', SET)
+    .option('encoding', ENCODING)
     .option('time', text('The field with the time, or "arrival" for the wall clock'))
     .option('time-format', text('How times are written, such as "dd/MM/yyyy HH:mm"'))
     .option('zone', ZONE)
@@ -55,7 +56,7 @@ const withFlags = (parser: Argv): Argv =>
     .option('ring', text('What a query without WINDOW sees: 50000 events by default, or a size such as 64MB'))
     .conflicts('top', 'max-groups')
     .group(['csv', 'json', 'live', 'schema', 'spill', 'name'], 'Output:')
-    .group(['follow', 'format', 'columns', 'encoding'], 'Input:')
+    .group(['follow', 'format', 'columns', 'set', 'encoding'], 'Input:')
     .group(['time', 'time-format', 'zone', 'lateness', 'idle'], 'Time:')
     .group(['max-groups', 'top', 'ring'], 'Memory:');
 

@@ -80,10 +80,11 @@ export class Session {
 
   private plan(): ReadPlan {
     const { settings, answer, schema } = this;
-    const { format, columns, time, 'time-format': timeFormat } = settings;
+    const { format, columns, set, time, 'time-format': timeFormat } = settings;
     const options = {
       format,
       columns,
+      set,
       time,
       timeFormat,
       zone: answer?.query.zone,

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { isatty } from 'node:tty';
-import type { FormatArguments } from '../cli/options.ts';
+import { splitColumns, splitPresets, type FormatArguments } from '../cli/options.ts';
 import type { Usage } from '../cli/usage.ts';
 import { checkInput, isPipe, nameOf, statInput, STDIN } from '../load/inputs.ts';
 import { parseRing, parseSpan } from '../stream/options.ts';
@@ -23,6 +23,7 @@ type Typed = Readonly<Partial<Record<'columns' | 'lateness' | 'idle' | 'max-grou
 
 export interface Arguments extends Flags, Typed {
   readonly _: readonly string[];
+  readonly set?: readonly string[];
 }
 
 /** Spans are in milliseconds. */
@@ -33,6 +34,7 @@ export interface Settings extends Flags {
   /** Every input is a file, and none is followed. */
   readonly isFinite: boolean;
   readonly columns?: readonly string[];
+  readonly set?: readonly (readonly [name: string, value: string])[];
   readonly lateness?: number;
   readonly idle?: number;
   readonly maxGroups?: number;
@@ -41,7 +43,7 @@ export interface Settings extends Flags {
 }
 
 const STARTS_AS_SQL = /^\s*(select\b|with\s|--|\/\*)/i;
-const NEED_A_QUERY = ['spill', 'top', 'max-groups', 'ring', 'lateness', 'idle', 'zone'] as const;
+const NEED_A_QUERY = ['set', 'spill', 'top', 'max-groups', 'ring', 'lateness', 'idle', 'zone'] as const;
 
 const isSql = (word: string): boolean => STARTS_AS_SQL.test(word) && !existsSync(word);
 
@@ -79,7 +81,8 @@ export function readSettings(given: Arguments, usage: Usage): Settings {
     ...given,
     sql,
     paths,
-    columns: given.columns?.split(',').map((name) => name.trim()),
+    columns: splitColumns(given.columns),
+    set: splitPresets(given.set),
     lateness: parsed('lateness', parseSpan),
     idle: parsed('idle', parseSpan),
     maxGroups: parsed('max-groups', parseCount),

@@ -6,7 +6,7 @@ import { openCatalog } from '../../query/sources/catalog.ts';
 import { describeDrift } from '../../tailq/notes.ts';
 import { parseZone } from '../../zone.ts';
 import type { QueryArguments } from '../commands/query.ts';
-import { splitColumns } from '../options.ts';
+import { splitColumns, splitPresets } from '../options.ts';
 import { distinctNames, jsonLineMaker, jsonText } from '../output/json.ts';
 import { printLines, printText, RowPrinter } from '../output/print.ts';
 import { withProgress } from '../progress.ts';
@@ -21,6 +21,17 @@ function tablePaths(given: readonly string[]): Record<string, string> {
     paths.set(name, path);
   }
   return Object.fromEntries(paths);
+}
+
+/** A flag's values: one for all tables, and those that are written as TABLE=VALUE. */
+function byTable(flag: string, given: readonly string[] = []): { all?: string; of(table: string): string | undefined } {
+  const values = new Map<string | undefined, string>();
+  for (const typed of given) {
+    const [, table, value] = /^(?:([^=,]+)=)?(.*)$/s.exec(typed)!;
+    if (values.has(table?.toLowerCase())) throw new UsageError(`${flag} is given twice for ${table ?? 'all tables'}`);
+    values.set(table?.toLowerCase(), value);
+  }
+  return { all: values.get(undefined), of: (table) => values.get(table.toLowerCase()) };
 }
 
 function versionOf(given: string | undefined): number | undefined {
@@ -53,7 +64,7 @@ async function printPlan(result: Answer): Promise<void> {
 }
 
 export async function run(given: QueryArguments): Promise<void> {
-  const { data, db, time, format, encoding, analyze = false } = given;
+  const { data, db, time, format, analyze = false } = given;
   const mode = analyze ? 'analyze' : given.explain ? 'explain' : undefined;
   if (mode && given.csv) throw new UsageError(`a plan has no CSV; give --${mode} alone, or with --json`);
   const settings = {
@@ -64,14 +75,20 @@ export async function run(given: QueryArguments): Promise<void> {
     pushdown: !given['no-pushdown'],
   } as const;
   const guard = memoryGuard('--max-memory', given['max-memory']);
+  const [encoding, columns] = [byTable('--encoding', given.encoding), byTable('--columns', given.columns)];
   const catalog = openCatalog({
     data,
     db,
     tables: tablePaths(given.table ?? []),
     version: versionOf(given.version),
     format,
-    encoding,
-    columns: splitColumns(given.columns),
+    encoding: encoding.all,
+    columns: splitColumns(columns.all),
+    set: splitPresets(given.set),
+    optionsOf: (name) => ({
+      encoding: encoding.of(name),
+      columns: splitColumns(columns.of(name)),
+    }),
     timeFormat: given['time-format'],
   });
   try {

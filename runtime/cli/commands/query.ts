@@ -1,5 +1,5 @@
 import type { CommandModule } from 'yargs';
-import { COLUMNS, ENCODING, type FormatArguments, text, withFormats, ZONE } from '../options.ts';
+import { COLUMNS, ENCODING, type FormatArguments, SET, text, withFormats, ZONE } from '../options.ts';
 
 export interface QueryArguments extends FormatArguments {
   readonly sql: string;
@@ -11,14 +11,18 @@ export interface QueryArguments extends FormatArguments {
   readonly 'time-format'?: string;
   readonly zone?: string;
   readonly format?: 'csv' | 'jsonl';
-  readonly columns?: string;
-  readonly encoding?: string;
+  readonly columns?: string[];
+  readonly set?: string[];
+  readonly encoding?: string[];
   readonly explain?: boolean;
   readonly analyze?: boolean;
   readonly 'no-reorder'?: boolean;
   readonly 'no-pushdown'?: boolean;
   readonly 'max-memory'?: string;
 }
+
+const forEachTable = (option: typeof COLUMNS) =>
+  ({ ...option, describe: `${option.describe}; with TABLE= before it, for one table`, array: true, nargs: 1 }) as const;
 
 export const query: CommandModule<object, QueryArguments> = {
   command: 'query <sql>',
@@ -41,8 +45,9 @@ export const query: CommandModule<object, QueryArguments> = {
         ...text('Of text files; the default is to recognise it'),
         choices: ['csv', 'jsonl'] as const,
       })
-      .option('columns', COLUMNS)
-      .option('encoding', ENCODING)
+      .option('columns', forEachTable(COLUMNS))
+      .option('set', SET)
+      .option('encoding', forEachTable(ENCODING))
       .option('explain', { type: 'boolean', describe: 'Print the plan instead of running it' })
       .option('analyze', { type: 'boolean', describe: "Run it, and print each operator's rows and time" })
       .option('no-reorder', { type: 'boolean', describe: 'Join the tables in their written order' })

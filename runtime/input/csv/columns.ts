@@ -53,13 +53,14 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
   const uses: Use[][] = names.map(() => []);
   const problems: string[] = [];
   const notes = new Set<string>();
-  const foldedNames = names.map(folded);
+  const byName = new Map<string, number[]>();
+  names.map(folded).forEach((name, column) => byName.get(name)?.push(column) ?? byName.set(name, [column]));
   let needed = 0;
 
   const find = (name: string): number => {
-    const exact = names.flatMap((other, column) => (other === name ? column : []));
-    const found =
-      exact.length > 0 ? exact : foldedNames.flatMap((other, column) => (other === folded(name) ? column : []));
+    const alike = byName.get(folded(name)) ?? [];
+    const exact = alike.filter((column) => names[column] === name);
+    const found = exact.length > 0 ? exact : alike;
     if (found.length > 1) problems.push(`columns ${found[0] + 1} and ${found[1] + 1} are both named "${name}"`);
     return found[0] ?? -1;
   };
@@ -100,7 +101,7 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
   plan.targets.forEach(({ time }, target) => {
     if (time === 'arrival') return;
     const wanted = time.path ? [flatName(time.path)] : TIME_NAMES;
-    const name = wanted.find((candidate) => foldedNames.includes(folded(candidate)));
+    const name = wanted.find((candidate) => byName.has(folded(candidate)));
     if (name !== undefined) useAsTime(find(name), target, !time.path && name !== 'ts');
     else if (time.path) {
       const close = nearest(wanted[0], names);

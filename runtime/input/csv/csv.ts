@@ -3,10 +3,10 @@ import { Failure } from '../../errors.ts';
 import { toSeq } from '../builder.ts';
 import { countLineEnds, decode, isDamaged } from '../bytes.ts';
 import type { Order } from '../calendar.ts';
-import { HAS_NUL, MAX_RECORD_BYTES, NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
+import { HAS_NUL, MAX_COLUMNS, MAX_RECORD_BYTES, NOT_UTF8, NotLoaded, TOO_WIDE, Unreadable } from '../faults.ts';
 import type { Format, Reading } from '../format.ts';
 import { hasOptionalTime, isWholeRecord } from '../plan.ts';
-import { arrivalTime, TimeReader } from '../times.ts';
+import { arrivalTime, noteUntimed, TimeReader } from '../times.ts';
 import { folded, matchColumns, needsDate, type Use } from './columns.ts';
 import { guessedValue } from './inferred.ts';
 import { findLayout, fits, headerOf, type Layout, type Search } from './layout.ts';
@@ -56,6 +56,7 @@ export class Csv implements Format {
   private readonly times: readonly TimeReader[];
   private readonly notation: Notation;
   private readonly wholeRecords: readonly { readonly target: number; readonly field: number }[];
+  private readonly absent: readonly Absent[];
   private readonly scanner: Scanner;
   /** Offsets in the input: of a record with an open quote, and to wait for before looking for its end again. */
   private openAt = -1;
@@ -76,6 +77,7 @@ export class Csv implements Format {
     this.wholeRecords = plan.targets.flatMap(({ fields }, target) =>
       fields.flatMap((wanted, field) => (isWholeRecord(wanted) ? { target, field } : [])),
     );
+    this.absent = absentFrom(layout, plan);
     this.scanner = new Scanner(reading, layout, this.notation, {
       convert: (row, column, from, to) => {
         builder.count = row;
@@ -138,18 +140,18 @@ export class Csv implements Format {
     const isWaiting = this.openAt === window.offset + window.at && window.offset + window.end < this.retryAt;
     if (mayClose && !impatient && isWaiting) return false;
 
-    const { quotes, end } = findRecord(window, window.at, this.layout.delimiter);
+    const { quotes, end, isTooWide } = findRecord(window, window.at, this.layout.delimiter);
     if (quotes === 'open' && mayClose && !(impatient && this.holdsEventsOnly(lineEnd, end))) {
       if (held > SHORT_RECORD_BYTES)
         [this.openAt, this.retryAt] = [window.offset + window.at, window.offset + window.end + held];
       return false;
     }
-    const whole = quotes === 'closed' && end - window.at <= MAX_RECORD_BYTES;
+    const whole = quotes === 'closed' && !isTooWide && end - window.at <= MAX_RECORD_BYTES;
     const cells = whole ? splitRecord(window, window.at, end, this.layout.delimiter) : undefined;
     // Two stray quotes can pair up, and must not swallow the lines between them.
     const swallows = (): boolean => !this.hasWidth(cells!) || this.holdsEventsOnly(window.at, end);
     if (!cells || (end > lineEnd && swallows()))
-      this.refuse(lineEnd, quotes === 'open' || end > lineEnd ? UNCLOSED : BROKEN);
+      this.refuse(lineEnd, quotes === 'open' || end > lineEnd ? UNCLOSED : isTooWide ? TOO_WIDE : BROKEN);
     else if (isEmptyRecord(cells)) this.pass(end);
     else this.readCells(cells, end);
     return true;
@@ -162,11 +164,10 @@ export class Csv implements Format {
     if (!uses.flat().some(({ kind }) => kind === 'time' || kind === 'seq')) return false;
     const separator = String.fromCharCode(delimiter);
     const lines = decode(this.reading.window.bytes, from, to).match(/[^\r\n]+/g);
-    const cellsOf = (line: string): string[] => line.split(separator).map((cell) => cell.replaceAll('"', '').trim());
-    return (
-      lines?.map(cellsOf).every((cells) => cells.length >= uses.length && fits(this.reading, this.layout, cells)) ??
-      false
-    );
+    const cellsOf = (line: string): string[] =>
+      line.split(separator, MAX_COLUMNS).map((cell) => cell.replaceAll('"', '').trim());
+    const isEvent = (cells: string[]): boolean => cells.length >= uses.length && fits(this.reading, this.layout, cells);
+    return lines?.every((line) => isEvent(cellsOf(line))) ?? false;
   }
 
   private hasWidth(cells: readonly string[]): boolean {
@@ -266,7 +267,11 @@ export class Csv implements Format {
     try {
       return this.times[target].read(text);
     } catch (error) {
-      if (error instanceof Unreadable && hasOptionalTime(this.reading.plan.targets[target])) return MISSING;
+      const { plan, builder } = this.reading;
+      if (error instanceof Unreadable && hasOptionalTime(plan.targets[target])) {
+        if (plan.isTable) noteUntimed(builder.notes, text, error);
+        return MISSING;
+      }
       const readers = this.layout.uses[column].filter(({ kind }) => kind === 'time').length;
       if (error instanceof Unreadable && readers < this.times.length) return UNUSABLE;
       throw error;
@@ -314,26 +319,32 @@ export class Csv implements Format {
   /** Gives the rows from `first` on what no column holds: arrival times, presets and NULLs. */
   private fillAbsentColumns(first: number): void {
     const { plan, builder } = this.reading;
-    const now = arrivalTime();
     plan.targets.forEach(({ time, fields }, target) => {
-      const cells = builder.rows.cells[target];
-      if (
-        !plan.isTable &&
-        !this.layout.uses.some((uses) => uses.some((use) => use.kind === 'time' && use.target === target))
-      ) {
-        const stamp = time === 'arrival' ? now : MISSING;
-        for (let row = first; row < builder.count; row++) cells[row * builder.widths[target]] = stamp;
+      const absent = this.absent[target];
+      if (absent.time) {
+        const [cells, width] = [builder.rows.cells[target], builder.widths[target]];
+        const stamp = time === 'arrival' ? arrivalTime() : MISSING;
+        for (let row = first; row < builder.count; row++) cells[row * width] = stamp;
       }
-      fields.forEach(({ type, preset, path }, field) => {
-        if (
-          path.length === 0 ||
-          this.layout.uses.some((uses) =>
-            uses.some((use) => 'field' in use && use.target === target && use.field === field),
-          )
-        )
-          return;
-        builder.fillField(target, field, type, preset, first);
-      });
+      for (const field of absent.fields)
+        builder.fillField(target, field, fields[field].type, fields[field].preset, first);
     });
   }
+}
+
+/** What no column holds of a target. */
+interface Absent {
+  readonly time: boolean;
+  readonly fields: readonly number[];
+}
+
+function absentFrom({ uses }: Layout, { targets, isTable }: Reading['plan']): Absent[] {
+  return targets.map(({ fields }, target) => {
+    const own = uses.flat().filter((use) => use.kind !== 'seq' && use.target === target);
+    const present = new Set(own.map((use) => ('field' in use ? use.field : 'time')));
+    return {
+      time: !isTable && !present.has('time'),
+      fields: fields.flatMap((wanted, field) => (present.has(field) || isWholeRecord(wanted) ? [] : field)),
+    };
+  });
 }

@@ -2,12 +2,12 @@
 import { parseNumber } from '../../../compiler/values/number.ts';
 import { Failure } from '../../errors.ts';
 import { countLineEnds, decode, isDamaged, TAB } from '../bytes.ts';
-import { excerpt, listed, NOT_UTF8 } from '../faults.ts';
+import { excerpt, listed, NOT_UTF8, TOO_WIDE } from '../faults.ts';
 import type { Reading } from '../format.ts';
 import { OPENING_LINES } from '../recognise.ts';
 import { isTimeOfDay, looksLikeTime } from '../times.ts';
 import { defaultNames, folded, matchColumns, needsDate, type Columns } from './columns.ts';
-import { sampleRecords, type Sampled } from './records.ts';
+import { findRecord, sampleRecords, type Sampled } from './records.ts';
 import { findTable, namesOf } from './table-layout.ts';
 
 export interface Layout extends Columns {
@@ -37,7 +37,8 @@ export interface Candidate extends Sampled {
 /** Undefined while more lines are needed. Throws a `Failure` once it is clear that none would help. */
 export function findLayout(reading: Reading, search: Search): Layout | undefined {
   const { plan } = reading;
-  const candidates = openingRecords(reading, search.before ?? reading.window.complete);
+  const candidates = openingRecords(reading, (plan.isTable ? undefined : search.before) ?? reading.window.complete);
+  if (!plan.columns && search.before === undefined) refuseIfTooWide(reading);
   if (plan.columns) return statedLayout(reading, plan.columns, candidates, search);
 
   if (plan.isTable) return search.last || search.before ? tableLayout(reading, candidates, search) : undefined;
@@ -70,26 +71,29 @@ export function findLayout(reading: Reading, search: Search): Layout | undefined
   throw refusal(reading, best, order);
 }
 
+/** Otherwise a later line would be taken for the header. */
+function refuseIfTooWide({ window }: Reading): void {
+  if (DELIMITERS.some((delimiter) => findRecord(window, window.at, delimiter).isTooWide))
+    throw new Failure(`line ${window.line}: ${TOO_WIDE}`);
+}
+
 function tableLayout(reading: Reading, candidates: readonly Candidate[], { before }: Search): Layout | undefined {
   const table = findTable(candidates);
-  // Lines of prose above JSON lines make no table.
-  if (
-    before !== undefined &&
-    !(
-      table &&
-      table[0].cells.length > 1 &&
-      !table[0].cells.some(isDatum) &&
-      table.length > 1 &&
-      table[1].cells.length === table[0].cells.length
-    )
-  )
-    return undefined;
+  if (before !== undefined && !(table && startsAbove(table, before))) return undefined;
   if (!table || isBinary(reading, table[0].end)) throw refusal(reading, undefined, undefined);
   const [header] = table;
   if (isDamaged(header.cells.join(), reading.window.bytes, header.start, header.end))
     throw new Failure(`the header: ${NOT_UTF8}`);
   return { ...matchColumns(reading.plan, namesOf(table)), delimiter: header.delimiter, header };
 }
+
+/** Whether a table starts above a line that ends in a JSON object. Prose above JSON lines makes none. */
+const startsAbove = ([header, row]: readonly Candidate[], before: number): boolean =>
+  header.start < before &&
+  header.cells.length > 1 &&
+  !header.cells.some(isDatum) &&
+  row?.cells.length === header.cells.length &&
+  !row.cells[0].includes('{');
 
 const isBinary = ({ window }: Reading, to = window.complete): boolean =>
   window.bytes.subarray(window.at, Math.min(to, window.at + 4096)).some((byte) => byte < TAB);
@@ -180,8 +184,8 @@ const askerOf = ({ declared }: Reading['plan']): string => (declared ? 'the poli
 function refusal(reading: Reading, best: Layout | undefined, order: readonly string[] | undefined): Failure {
   const { window, plan } = reading;
   const { bytes } = window;
-  const opening = decode(bytes, window.at, window.complete);
-  const [firstLine] = /^.*\S.*$/m.exec(opening.slice(0, 4096)) ?? [''];
+  const opening = decode(bytes, window.at, Math.min(window.complete, window.at + 4096));
+  const [firstLine] = /^.*\S.*$/m.exec(opening) ?? [''];
   if (!best?.header && isBinary(reading)) {
     return new Failure('this is not text; export it as CSV or JSON lines, or if it is UTF-16, add --encoding utf-16le');
   }

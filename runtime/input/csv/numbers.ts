@@ -11,6 +11,10 @@ const WRITTEN_WITH: Readonly<Record<DecimalMark, RegExp>> = {
   ',': /^[+-]?(?:[1-9]\d{0,2}(?:[. '’]\d{3})+|\d*)(?:,\d+)?(?:e[+-]?\d+)?%?$/i,
 };
 
+/** Longer text is not searched for the forms of a number. */
+const LONGEST_NUMBER = 400;
+const mayBeNumber = (cell: string): boolean => cell.length <= LONGEST_NUMBER && /\d/.test(cell);
+
 const CURRENCY = /\p{Sc}/u;
 const CURRENCY_BESIDE_DIGITS = /^([^\d]*?)\p{Sc} ?| ?\p{Sc}(?=[^\d]*$)/u;
 
@@ -28,7 +32,7 @@ const marksThatFit = (text: string): DecimalMark[] =>
   (['.', ','] as const).filter((mark) => WRITTEN_WITH[mark].test(text));
 
 /** The decimal marks with which a cell is a number. */
-export const marksOf = (cell: string): DecimalMark[] => (/\d/.test(cell) ? marksThatFit(tidied(cell)) : []);
+export const marksOf = (cell: string): DecimalMark[] => (mayBeNumber(cell) ? marksThatFit(tidied(cell)) : []);
 
 export const looksLikeNumber = (cell: string): boolean => marksOf(cell).length > 0;
 
@@ -44,7 +48,7 @@ export class MarkSurvey {
   add(cell: string): void {
     this.currency ??= currencyOf(cell);
     if (!/[.,]/.test(cell)) return;
-    const fit = marksThatFit(tidied(cell));
+    const fit = marksOf(cell);
     if (fit.length === 1) this.shown.add(fit[0]);
     else this.sawAmbiguous ||= fit.length > 1;
   }
@@ -69,7 +73,7 @@ export interface Notation {
 
 /** Rewrites a number in the plain form. Other text comes back as it is. Throws `Unreadable` where it is ambiguous. */
 export function plainNumber(cell: string, { mark, currency, semicolons }: Notation, whole: boolean): string {
-  if (!/\d/.test(cell)) return cell;
+  if (!mayBeNumber(cell)) return cell;
   const text = tidied(cell);
   const fit = marksThatFit(text);
   if (fit.length === 0) return cell;
@@ -95,6 +99,7 @@ export const decimalMark = ({ mark, semicolons }: Notation): DecimalMark => mark
 /** A cell without a type is a number where that loses nothing of its spelling, or where it is `numeric` anyway. */
 export function untypedValue(cell: string, notation: Notation, numeric: boolean): string | number | bigint | null {
   if (cell === '') return null;
+  if (!mayBeNumber(cell)) return cell;
   const localised = decimalMark(notation) === ',' && /^-?[\d.]+,\d+$/.test(cell);
   const number = parseNumber(numeric || localised ? plainNumber(cell, notation, false) : cell);
   if (number === undefined || Math.abs(Number(number)) > LARGEST_REAL) return cell;

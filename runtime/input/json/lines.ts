@@ -51,7 +51,7 @@ export class JsonLines implements Format {
     const fields = targets.flatMap((target) => target.fields);
     this.getters = targets.map((target) => target.fields.map(({ path }) => getter(path)));
     this.timings = targets.map((target, index) =>
-      target.time === 'arrival' ? null : new Timing(target.time, targets, state?.timings[index]),
+      target.time === 'arrival' ? null : new Timing(target.time, reading.plan, state?.timings[index]),
     );
     this.found = state?.found ?? new Uint8Array(reading.builder.memory.allocate(fields.length));
     for (const [index, field] of fields.entries()) if (isWholeRecord(field)) this.found[index] = 1;
@@ -182,7 +182,9 @@ export class JsonLines implements Format {
     // The next scanner can read such times by itself.
     if (!timing.isKnown) this.scanner!.surprises[0] += FIRST_PATIENCE;
     builder.count = row;
-    return succeeds(() => builder.setTime(target, timing.read(exactly(JSON.parse(text), 'integer', sourceOf(text)))));
+    return succeeds(() =>
+      builder.setTime(target, timing.read(exactly(JSON.parse(text), 'integer', sourceOf(text)), builder.notes)),
+    );
   }
 
   /** Also remembers the bytes of a text, so that the scanner finds it by itself from now on. */

@@ -4,8 +4,8 @@ import { didYouMean, leaves, NamesSeen } from '../absent.ts';
 import type { Order } from '../calendar.ts';
 import { Unreadable } from '../faults.ts';
 import { flatName, getter, type Getter } from '../paths.ts';
-import type { Target, TimeSource } from '../plan.ts';
-import { looksLikeTime, NO_TIME, TIME_NAMES, TimeReader } from '../times.ts';
+import type { ReadPlan, Target, TimeSource } from '../plan.ts';
+import { looksLikeTime, NO_TIME, noteUntimed, TIME_NAMES, TimeReader } from '../times.ts';
 
 /** What the start of an input has decided about its times, as plain data that can cross threads. */
 export interface TimingState {
@@ -16,6 +16,8 @@ export interface TimingState {
 
 /** Finds and reads the time of one target's JSON records. */
 export class Timing {
+  private readonly targets: readonly Target[];
+  private readonly isTable: boolean;
   private readonly reader: TimeReader;
   /** Where the time may be, in order of preference. */
   private readonly candidates: Path[];
@@ -29,9 +31,10 @@ export class Timing {
 
   constructor(
     readonly source: TimeSource,
-    private readonly targets: readonly Target[],
+    { targets, isTable }: ReadPlan,
     state?: TimingState,
   ) {
+    [this.targets, this.isTable] = [targets, isTable === true];
     this.reader = new TimeReader(source.format, source);
     this.candidates = [...(state?.paths ?? (source.path ? [source.path] : TIME_NAMES.map((name) => [name])))];
     this.getters = this.candidates.map(getter);
@@ -75,7 +78,7 @@ export class Timing {
       if (!this.chosen && name !== 'ts') notes.push(`the time is taken from "${name}"`);
       this.chosen = true;
       this.lack ??= describeLack(this.candidates[index], {});
-      return this.read(value);
+      return this.read(value, notes);
     }
     if (!this.chosen && this.guess(record)) return this.timeOf(record, valueAt, notes);
     if (this.substitute !== undefined) return this.substitute;
@@ -84,12 +87,13 @@ export class Timing {
     throw new Unreadable((this.lack ??= describeLack(path, record)));
   }
 
-  read(value: unknown): number {
+  read(value: unknown, notes: string[]): number {
     try {
       return this.reader.read(value);
     } catch (error) {
-      if (this.substitute !== undefined && error instanceof Unreadable) return this.substitute;
-      throw error;
+      if (this.substitute === undefined || !(error instanceof Unreadable)) throw error;
+      if (this.isTable) noteUntimed(notes, value, error);
+      return this.substitute;
     }
   }
 

@@ -8,7 +8,9 @@ import { LOG, logFormat } from '../../tables/log.ts';
 import type { Catalog, Table } from '../table.ts';
 import type { TextOptions } from './text/index.ts';
 
-export interface CatalogOptions extends Pick<TextOptions, 'encoding' | 'columns' | 'format' | 'timeFormat'> {
+export interface CatalogOptions extends Pick<TextOptions, 'encoding' | 'columns' | 'format' | 'timeFormat' | 'set'> {
+  /** For one text table, in place of those for all. */
+  readonly optionsOf?: (table: string) => Pick<TextOptions, 'encoding' | 'columns'>;
   /** A folder in which each data file, and each table's folder, is a table named after it. */
   readonly data?: string;
   /** Paths by name. They hide other tables of that name. */
@@ -35,6 +37,8 @@ class Tables implements Catalog {
   private readonly closers: (() => void)[] = [];
   private found: Promise<Entry[]> | undefined;
   private hasVersions = false;
+  /** The table that has taken the names of the columns that were given without a table. */
+  private withColumns: string | undefined;
   private readonly given: readonly Entry[];
 
   constructor(private readonly options: CatalogOptions) {
@@ -102,7 +106,7 @@ class Tables implements Catalog {
   }
 
   private async openPath(name: string, path: string): Promise<Table> {
-    const { version, timeFormat, encoding, columns, format } = this.options;
+    const { version, timeFormat, format, set } = this.options;
     const stats = path === STDIN ? undefined : statSync(path, { bigint: true });
     if (stats?.isDirectory()) {
       const folder = new (await import('../../tables/disk.ts')).DiskFolder(path);
@@ -123,9 +127,15 @@ class Tables implements Catalog {
       if (view) return view.open();
       throw new UsageError(`${path} has no view "${name}"; --db ${path} reads all its views`);
     }
+    const own = this.options.optionsOf?.(name);
+    const [encoding, columns] = [own?.encoding ?? this.options.encoding, own?.columns ?? this.options.columns];
+    if (columns && !own?.columns && (this.withColumns ??= name) !== name)
+      throw new UsageError(
+        `--columns would name those of both ${this.withColumns} and ${name}; say which, as in --columns ${name}=${columns.join()}`,
+      );
     const table = await (
       await import('./text/index.ts')
-    ).openTextTable(path, { encoding, columns, format, timeFormat });
+    ).openTextTable(path, { encoding, columns, format, timeFormat, set });
     this.closers.push(() => table.close());
     return table;
   }

@@ -8,6 +8,8 @@ import type { Guesses, Survey, Typing } from './survey.ts';
 
 /** A column with so many numbers for each word was probably meant to hold numbers. */
 const NUMBERS_PER_WORD = 4;
+/** A longer cell is a word, and so is its excerpt. */
+const LONGEST_EXAMPLE = 1000;
 const MOST_EXAMPLES = 32;
 
 /** One example of each way in which a column's cells are written. */
@@ -20,7 +22,8 @@ class Examples {
     return [...this.byForm.values()];
   }
 
-  add(cell: string): void {
+  add(whole: string): void {
+    const cell = whole.length > LONGEST_EXAMPLE ? excerpt(whole) : whole;
     const currency = currencyOf(cell);
     const [point, comma] = (['.', ','] as const).map(
       (mark) => readCell(cell, { mark, currency, semicolons: false }).kind,

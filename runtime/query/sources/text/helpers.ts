@@ -24,8 +24,8 @@ export interface FromHelper {
 export const MAX_HELPERS = 3;
 /** A helper has so many tasks, so that it does not run dry while the query's thread is busy. */
 export const TASKS_EACH = 4;
-/** Less is parsed by the time that a thread has started. */
-const WORTH_HELP_BYTES = 4 * 1024 * 1024;
+/** For less, starting a thread and optimising its code cost more than it saves. */
+const WORTH_HELP_BYTES = 32 * 1024 * 1024;
 
 export class Helper {
   private readonly worker = new Worker(new URL('./table-worker.cjs', import.meta.url), {

@@ -1,5 +1,6 @@
 import type { Path } from '../../../../grammar/syntax.ts';
 import { Failure } from '../../../errors.ts';
+import { MAX_COLUMNS } from '../../../input/faults.ts';
 import type { FormatState } from '../../../input/format.ts';
 import { findObject, parseObject } from '../../../input/json/object.ts';
 import { exactly, sourceOf } from '../../../input/json/values.ts';
@@ -25,7 +26,6 @@ const HOLDS: readonly (readonly [ColumnType, kinds: number])[] = [
   ['boolean', Kind.Boolean],
 ];
 
-export const MAX_COLUMNS = 10_000;
 /** Objects that are keyed by ids have no end of paths. Those past this many are of any type. */
 const MAX_NESTED = 10_000;
 

@@ -3,23 +3,26 @@ import { placeOf, recordText, type Batch } from '../../../input/batch.ts';
 import { splitText } from '../../../input/csv/records.ts';
 import { retrying } from '../../../input/faults.ts';
 import { parseObject } from '../../../input/json/object.ts';
+import { plainValue } from '../../../input/plan.ts';
 import { Reader } from '../../../input/reader.ts';
 import { looksLikeTime } from '../../../input/times.ts';
 import { HOPELESS_RECORDS } from '../../../load/tally.ts';
 import { CsvSurvey } from './csv-survey.ts';
 import type { TextFile } from './file.ts';
 import { JsonSurvey } from './json-survey.ts';
-import { plainValue, planTable, Report, type Opening, type TextOptions } from './source.ts';
+import { planTable, Report, type Opening, type TextOptions } from './source.ts';
 
 /** Types are guessed from so many records. */
 const SURVEYED_RECORDS = 100;
 const STEP_BYTES = 16 * 1024;
+/** The opening ends after so many bytes, if it has a record. */
+const OPENING_BYTES = 4 * 1024 * 1024;
 
 export async function readOpening(file: TextFile, options: TextOptions, report: Report): Promise<Opening> {
   const records: string[] = [];
   const faults = new Report('');
   let start: Opening['start'] | undefined;
-  let [count, end, endLine] = [0, 0, 0];
+  let [count, end, endLine, flushed] = [0, 0, 0, 0];
   const emit = (batch: Batch): void => {
     for (const note of batch.notes) report.remark(note);
     if (batch.count > 0) [start, end, endLine] = [start ?? placeOf(batch, 0), batch.end.offset, batch.end.line];
@@ -29,11 +32,14 @@ export async function readOpening(file: TextFile, options: TextOptions, report: 
       if (!batch.faults?.has(row)) records.push(recordText(batch, row));
   };
   const reader = new Reader(planTable([], undefined, options), { emit });
-  const hasEnough = (): boolean => (records.length > 0 ? count >= SURVEYED_RECORDS : count >= HOPELESS_RECORDS);
+  const hasEnough = (): boolean =>
+    records.length > 0 ? count >= SURVEYED_RECORDS || flushed > OPENING_BYTES : count >= HOPELESS_RECORDS;
   reading: for await (const chunk of await file.chunks()) {
     for (let from = 0; from < chunk.length; from += STEP_BYTES) {
       await reader.push(chunk.subarray(from, from + STEP_BYTES));
-      await reader.flush();
+      // A second flush at one place would look at the same bytes again.
+      if (reader.place.offset > flushed) await reader.flush();
+      flushed = reader.place.offset;
       if (hasEnough()) break reading;
     }
   }

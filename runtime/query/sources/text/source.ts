@@ -3,7 +3,8 @@ import { describeCauses } from '../../../cli/causes.ts';
 import { counted } from '../../../cli/terminal.ts';
 import { Failure } from '../../../errors.ts';
 import { recordText, type Batch, type Place } from '../../../input/batch.ts';
-import { flatName, sameName } from '../../../input/paths.ts';
+import { guessedValue, type Guess } from '../../../input/csv/inferred.ts';
+import { flatName } from '../../../input/paths.ts';
 import { planFields, WHOLE_RECORD, type FieldOptions, type ReadPlan } from '../../../input/plan.ts';
 import { Tally } from '../../../load/tally.ts';
 import type { ColumnType, TimeColumn } from '../../table.ts';
@@ -12,10 +13,8 @@ import type { Survey, Typing } from './survey.ts';
 
 export type DeclaredType = Exclude<ColumnType, 'any'>;
 
-export interface TextOptions extends Pick<FieldOptions, 'format' | 'columns' | 'timeFormat'> {
+export interface TextOptions extends Pick<FieldOptions, 'format' | 'columns' | 'timeFormat' | 'set'> {
   readonly encoding?: string;
-  /** Columns with one value, for a file that lacks them. */
-  readonly set?: readonly (readonly [name: string, value: string])[];
   /** Types that are not to be inferred. With them, a line that is unreadable or does not fit is a `Failure`. */
   readonly declared?: Readonly<Record<string, DeclaredType>>;
   /** The declared columns are all that there may be. Those that the file lacks are NULL. */
@@ -56,19 +55,22 @@ export function planTable(typings: readonly Typing[], time: TimeColumn | undefin
   );
   const fields = target.fields.map((wanted, index) => {
     const { field } = typings[index];
-    const value = options.set?.find(([name]) => sameName(name, wanted.name))?.[1];
-    return { ...wanted, ...field, preset: value === undefined ? null : presetOf(value, field) };
+    const { preset } = wanted;
+    return {
+      ...wanted,
+      ...field,
+      preset: preset === null || field.type === 'any' ? preset : presetAs(String(preset), field.guess),
+    };
   });
-  const source = time && target.time !== 'arrival' ? { ...target.time, path: time.path, saturates: false } : 'arrival';
+  const source =
+    time && target.time !== 'arrival'
+      ? { ...target.time, path: time.path, saturates: false, matters: true }
+      : 'arrival';
   return { ...plan, isTable: true, targets: [{ ...target, time: source, fields }] };
 }
 
-/** Text is a number where that loses nothing of its spelling. */
-export const plainValue = (text: string): string | number =>
-  /^-?\d/.test(text) && String(Number(text)) === text ? Number(text) : text;
-
-const presetOf = (value: string, { type }: Typing['field']): string | number =>
-  type === 'any' ? plainValue(value) : value;
+const presetAs = (text: string, guess: Guess | undefined): string =>
+  String((guess && guessedValue(text, guess, { mark: '.', currency: undefined, semicolons: false })) ?? text);
 
 /** What the user should know of a file. */
 export class Report {
@@ -76,6 +78,7 @@ export class Report {
   private readonly remarks = new Set<string>();
   /** Lines up to here have been counted. */
   private lastLine = 0;
+  private untimed: string | undefined;
 
   constructor(private readonly name: string) {}
 
@@ -85,6 +88,11 @@ export class Report {
 
   remark(text: string): void {
     this.remarks.add(`${this.name}: ${text}`);
+  }
+
+  /** Only the first cause is kept. */
+  explainUntimed(cause: string | undefined): void {
+    if (cause !== undefined) this.untimed ??= `${this.name}: ${cause}`;
   }
 
   count(batch: Batch, linesBefore = 0): void {
@@ -104,7 +112,11 @@ export class Report {
   get notes(): string[] {
     const { rejected } = this;
     const lost = `${counted(rejected, 'line')} could not be read, and ${rejected === 1 ? 'is' : 'are'} left out:`;
-    return [...this.remarks, ...(rejected > 0 ? [lost, ...describeCauses(this.tally)] : [])];
+    return [
+      ...this.remarks,
+      ...(this.untimed ? [this.untimed] : []),
+      ...(rejected > 0 ? [lost, ...describeCauses(this.tally)] : []),
+    ];
   }
 }
 

@@ -36,7 +36,7 @@ export class TextTable implements Table {
     private readonly retries = 0,
     private readonly isSure = source.allRows !== undefined,
   ) {
-    this.description = source.name;
+    this.description = source.file.size === 0 ? `${source.name}, which is empty` : source.name;
     this.times = source.times;
     this.guesses = source.survey.guess();
     this.listsAll = isSure || !this.guesses.namesIn;
@@ -143,6 +143,7 @@ export class TextTable implements Table {
       if (isWrong && !thorough) break;
       if (isWrong) continue;
       report.count(batch, parsed.linesBefore);
+      if (time) report.explainUntimed(batch.notes[0]);
       yield readableRows(parsed, 1 + typings.length);
     }
     if (isWrong) throw new TypesChanged(new TextTable(this.source, this.retries + 1));
