@@ -15,7 +15,7 @@ import peggy from 'peggy';
 const { values: flags } = parseArgs({ options: { release: { type: 'boolean' }, bench: { type: 'boolean' } } });
 process.chdir(dirname(fileURLToPath(import.meta.url)));
 
-const BENCH_PROGRAMS = ['main', 'insert', 'lookup', 'peak-memory', 'parse', 'write'];
+const BENCH_PROGRAMS = ['main', 'insert', 'lookup', 'peak-memory', 'parse', 'write', 'serve-inserts'];
 
 /** These are large, so they stay out of the programs and load when they are needed. */
 const SELDOM_USED = [

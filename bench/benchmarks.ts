@@ -10,6 +10,7 @@ import { migration } from './migrate.ts';
 import { peer } from './peers.ts';
 import { QUERY_BENCHMARKS } from './query.ts';
 import { SCALE_BENCHMARKS } from './scale.ts';
+import { SERVE_BENCHMARKS } from './serve/benchmarks.ts';
 import { TABLE_BENCHMARKS } from './tables.ts';
 import { TAILQ_BENCHMARKS } from './tailq.ts';
 import { USAGE_BENCHMARKS } from './usage.ts';
@@ -145,4 +146,5 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   ...TAILQ_BENCHMARKS,
   ...QUERY_BENCHMARKS,
   ...TABLE_BENCHMARKS,
+  ...SERVE_BENCHMARKS,
 };

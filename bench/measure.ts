@@ -21,7 +21,7 @@ export interface RunOptions {
 }
 
 /** Node's own variables would weigh on one side only: NODE_EXTRA_CA_CERTS, for one, slows every start. */
-const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
+export const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
 
 export async function run(
   command: string,

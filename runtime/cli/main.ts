@@ -11,6 +11,7 @@ import { inspect } from './commands/inspect.ts';
 import { migrate } from './commands/migrate.ts';
 import { put } from './commands/put.ts';
 import { query } from './commands/query.ts';
+import { serve } from './commands/serve.ts';
 import { stats } from './commands/stats.ts';
 import { templates } from './commands/templates.ts';
 import { table } from './commands/table.ts';
@@ -29,6 +30,7 @@ const commands = [
   advance,
   migrate,
   diff,
+  serve,
   demo,
 ] as CommandModule[];
 const names = commands.map(({ command }) => String(command).split(' ')[0]);
