@@ -79,7 +79,7 @@ export class SqlScope {
 
   private countUse(expr: Expr): string {
     this.uses.set(expr, (this.uses.get(expr) ?? 0) + 1);
-    if (expr.kind !== 'apply' || this.uses.get(expr) !== 1) return '';
+    if (expr.kind !== 'apply' || expr.operator.sealed || this.uses.get(expr) !== 1) return '';
     return fillTemplate(expr.operator.sql, (index) => this.countUse(expr.operands[index]));
   }
 
@@ -143,6 +143,7 @@ export class SqlScope {
   }
 
   private printOperation({ operator, operands }: Expr & { kind: 'apply' }): Printed {
+    if (operator.sealed) return atom(`(${expressionSql(operands[0])})`);
     if (operator.sql === '$0') return this.print(operands[0]);
     const binding = operator.binding ?? TIGHTEST;
     const isPlain = /^(NOT )?\$0( [^$#%]+| % )?(\$1)?$/.test(operator.sql);

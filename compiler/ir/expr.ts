@@ -32,6 +32,8 @@ export interface Operator {
   readonly jsTest?: string;
   /** The SQL is long or slow, so it is never repeated. */
   readonly costly?: boolean;
+  /** Its one operand shares no part with the SQL around it. */
+  readonly sealed?: boolean;
 }
 
 export const Binding = { or: 1, and: 2, not: 3, comparison: 4, sum: 5, product: 6, concatenation: 7 } as const;
@@ -114,6 +116,9 @@ export function apply(
   const depth = operands.reduce((deepest, operand) => Math.max(deepest, operand.depth + 1), 1);
   return { kind: 'apply', operator, operands, type, nullable, depth };
 }
+
+/** SQL puts all of an expression into a subquery to name a part of it, where no index can help. This confines that. */
+export const sealed = (expr: Expr): Expr => apply({ sql: '$0', js: '$0', sealed: true }, expr.type, [expr]);
 
 export const labelled = (label: string, expr: Expr): Expr => ({ ...expr, label });
 

@@ -3,11 +3,12 @@ import type { Aggregate, Summary } from '../aggregates/aggregate.ts';
 import { EVENTS } from '../aggregates/count.ts';
 import { ROLLUP_AGGREGATES, ROLLUP_PERCENTILES } from '../aggregates/index.ts';
 import { toExpr } from '../ir/convert.ts';
-import { column, type Expr } from '../ir/expr.ts';
+import { column, type Expr, sealed } from '../ir/expr.ts';
 import { and, choose, coalesce, compare, isNull, onlyIf, TRUE } from '../ir/logic.ts';
 import type { Table } from '../ir/program.ts';
 import type { Answer, Field, Rollup, Stream } from '../policy.ts';
 import { type Grid, isoSecond, periodLabel, PERIODS, WINDOW, windowStart } from '../rules/grid.ts';
+import { isUtc } from '../values/zone.ts';
 import type { Builder, ViewColumn } from './builder.ts';
 import { decodedKey, fieldColumn, storedField } from './event.ts';
 import { SLICE } from './panes.ts';
@@ -22,7 +23,8 @@ const storedWindow = column(WINDOW, 'stored');
 /** Whether the pane holds events that the stored row lacks. */
 function paneBelongs({ keys, zone }: Stream, grid: Grid | null): Expr {
   const sameKey = keys.map(fieldColumn).map((key) => compare('=', column(key, 'pane'), column(key, 'stored')));
-  const sameWindow = grid === null ? TRUE : compare('=', windowStart(grid, column(SLICE, 'pane'), zone), storedWindow);
+  const start = grid === null ? null : windowStart(grid, column(SLICE, 'pane'), zone);
+  const sameWindow = start ? compare('=', isUtc(zone) ? start : sealed(start), storedWindow) : TRUE;
   return and(...sameKey, compare('>', pane(EVENTS), 0), sameWindow);
 }
 

@@ -8,7 +8,7 @@ import { secondsOf, wholeSeconds, windowAround } from '../reference/calendar.ts'
 import { differences } from '../reference/expected.ts';
 import { Unspecified } from '../reference/expression.ts';
 import { settled } from '../reference/inputs.ts';
-import { keysOf, valuesOf } from '../reference/model.ts';
+import { inputsOf, keysOf, valuesOf } from '../reference/model.ts';
 import { rowsIn, serves } from '../reference/range.ts';
 import { Reference } from '../reference/reference.ts';
 import { keyedView } from '../reference/views.ts';
@@ -121,9 +121,12 @@ function rangesMatchReference({ policy, text, steps }, requests) {
   try {
     const compiled = ensureSchema(store, compile(text));
     const reference = new Reference(policy);
+    const [advance, insert] = [undefined, inputsOf(policy[0]).map(() => null)].map((inputs) =>
+      store.prepare(sqlOf(compiled, { stream: 0, ts: null, inputs }, () => '?')),
+    );
     for (const step of steps) {
       if (reference.take(step).kind !== 'refused')
-        store.prepare(sqlOf(compiled, step, () => '?')).run([step.ts, ...(step.inputs ?? [])]);
+        (step.inputs ? insert : advance).run([step.ts, ...(step.inputs ?? [])]);
     }
     const [history] = reference.histories;
     fc.pre(history.events.length > 0);

@@ -52,6 +52,13 @@ test('a policy in UTC stores no zone', () => {
   expect(rows(file, "SELECT name FROM sqlite_master WHERE sql LIKE '%precomputing_zone%'")).toEqual([]);
 });
 
+test.each(['m_1h', 'm_1w', 'm_1mo', 'd'])('%s finds each open pane by its key', (view) => {
+  const file = install(`zone "Europe/Paris"  precompute d = count(m) by k per day
+    stream m { key k  rollup 1h keep 1y  rollup 1w keep 1y  rollup 1mo keep 1y }`);
+  const plan = rows(file, `EXPLAIN QUERY PLAN SELECT * FROM ${view}`).map((step) => step[3]);
+  expect(plan.filter((step) => /\bpane\b/.test(step))).toEqual([expect.stringMatching(/^SEARCH .*\(k=\?\)/)]);
+});
+
 test('a file keeps the rules that it was made with, in both runtimes', () => {
   const policy = 'zone "Europe/Paris"  stream m { }  precompute h = count(m) per hour  precompute d = count(m) per day';
   const before = { ...findZone('Asia/Kolkata')!, name: 'Europe/Paris' };
