@@ -1,4 +1,5 @@
 // Runs a plan. An operator that must see all of its input ends one loop and is the source of the next.
+import { hasNull } from '../../compiler/ir/expr.ts';
 import type { Plan } from '../../compiler/plan/plan.ts';
 import { hasWindows } from '../../compiler/plan/planner.ts';
 import { restoreKinds } from '../stream/groups/display.ts';
@@ -13,7 +14,7 @@ import { sort, topK } from './operators/sort.ts';
 import { windowAggregate } from './operators/windows.ts';
 import { type Run, through } from './run.ts';
 
-const VALUES_PER_PAGE = 8192;
+const PAGE_WEIGHT = 8192;
 
 const TRUTHS = [new JsonText('false'), new JsonText('true')];
 
@@ -53,22 +54,28 @@ export async function* execute(plan: Plan, run: Run): AsyncGenerator<Value[][]> 
   if (query.limit === 0) return;
   const width = resultColumns(run.checked).length;
   const rows: Value[][] = [];
+  const full = { weight: PAGE_WEIGHT };
   const sink: Stage = {
     plan,
     print(loop, row) {
-      const values = loop.values([...row.values()].slice(0, width).map(shownValue));
-      loop.code.line(
-        `if (${loop.bind(rows, 'result')}.push([${values.join(', ')}]) >= ${VALUES_PER_PAGE / (width + 1)}) yield;`,
-      );
+      const shown = [...row.values()].slice(0, width);
+      const values = loop.constants(shown.map(shownValue), 'value');
+      loop.code.line(`${loop.bind(rows, 'result')}.push([${values.join(', ')}]);`);
+      loop.code.line(`run.resultWeight += ${width + 1};`);
+      for (const value of values.filter((_, index) => hasNull(shown[index].value.type)))
+        loop.code.line(`if (typeof ${value} === 'string') run.resultWeight += ${value}.length >> 6;`);
+      loop.code.line(`if (run.resultWeight >= ${loop.bind(full, 'page')}.weight) yield;`);
     },
   };
   const ofTruths = query.items.flatMap(({ shows }, index) =>
     shows && columns.get(shows.name)?.column.type === 'boolean' ? width - query.items.length + index : [],
   );
-  for await (const _ of run.steps(through(await open(plan, run), sink), true)) {
-    run.guard();
+  for await (const pause of run.steps(through(await open(plan, run), sink), true)) {
+    void pause;
     if (rows.length === 0) continue;
+    run.guard();
     const page = rows.splice(0);
+    full.weight = run.resultWeight + PAGE_WEIGHT;
     if (query.isGrouped && !hasWindows(query)) restoreKinds(query, run.tally, page);
     for (const column of ofTruths) for (const row of page) row[column] = TRUTHS[Number(row[column] ?? NaN)] ?? null;
     const paused = profile?.turnTo(undefined);

@@ -24,8 +24,8 @@ import { Run, type RunOptions } from './run.ts';
 import { gatherStatistics } from './sample.ts';
 import { type Catalog, type Table, TypesChanged } from './table.ts';
 
-/** A result of up to so many values waits for its scans to end, which spares reading a table twice to be sure of it. */
-const MOST_VALUES_HELD = 200_000;
+/** A result of up to this weight waits for its scans to end, which spares reading a table twice to be sure of it. */
+const MOST_WEIGHT_HELD = 200_000;
 
 const MOST_TABLES_LISTED = 12;
 
@@ -162,10 +162,10 @@ async function start(checked: TableQuery, settings: QuerySettings, notes: () => 
   const rest = execute(plan, run);
   const held: Value[][][] = [];
   try {
-    for (let values = 0; mode !== 'explain' && values < MOST_VALUES_HELD;) {
+    while (mode !== 'explain' && run.resultWeight < MOST_WEIGHT_HELD) {
       const { done, value: page } = await rest.next();
       if (done) break;
-      values += held[held.push(page) - 1].length * (columns.length + 1);
+      held.push(page);
     }
     if (mode !== 'explain') for (const scan of scansOf(plan)) await tableOf(scan).confirm?.(requestOf(scan, checked));
   } catch (error) {

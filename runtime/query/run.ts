@@ -37,6 +37,8 @@ export class Run {
   readonly tally: Pick<Tally, 'drift' | 'held'> & { untimed: number };
   /** A LIMIT has all of its rows. */
   isStopped = false;
+  /** Of the rows given so far: one for each value, and one more for every 64 characters. */
+  resultWeight = 0;
   /** How many conditions on text have been numbered. */
   textTests = 0;
 
@@ -59,7 +61,7 @@ export class Run {
   /** Runs pipelines to their end, and then `finish`. Their sink holds `what`, should memory run out. */
   async fill<Result>(pipelines: readonly Pipeline[], sink: Stage, what: string, finish: () => Result): Promise<Result> {
     try {
-      for await (const _ of this.steps(through(pipelines, sink), false)) this.guard();
+      for await (const pause of this.steps(through(pipelines, sink), false)) void pause;
       this.turnTo(sink.plan);
       return finish();
     } catch (error) {
@@ -79,6 +81,7 @@ export class Run {
           if (loop.isOutgrown) compiled = (loop = new Loop(this, yields)).compile(pipeline);
           const pauses = compiled(from, to);
           if (pauses) yield* pauses;
+          this.guard();
           yield;
           if (this.isStopped) break;
         }

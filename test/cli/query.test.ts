@@ -56,6 +56,13 @@ test('a long result is whole and in order, and a closed pipe ends it quietly', (
   expect(shop.shell(endless)).toEqual({ status: 0, stdout: 'id\n0\n', stderr: '' });
 });
 
+test('long texts that a join repeats are printed within a small heap', () => {
+  shop.write('notes.csv', `k,note\n0,${'x'.repeat(100_000)}\n`);
+  const sql = 'SELECT note FROM big JOIN notes ON notes.k = big.k';
+  const { stdout, stderr } = shop.shell(`"$NODE" --max-old-space-size=96 "$CLI" query --csv "${sql}" | wc -l`);
+  expect({ lines: Number(stdout), stderr }).toEqual({ lines: 3001, stderr: '' });
+});
+
 test.each([
   [
     '--max-memory',

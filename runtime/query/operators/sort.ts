@@ -61,6 +61,7 @@ export async function topK(plan: Step, run: Run, input: readonly Pipeline[]): Pr
   const keep = (row: Plain[]): void => {
     row.push(arrivals++);
     ordering.add(row);
+    run.guard();
     const last = ordering.cutoff?.[items.length];
     if (typeof last === 'number') bound.number = last;
     else if (typeof last === 'string') bound.text = last;
@@ -77,7 +78,6 @@ export async function topK(plan: Step, run: Run, input: readonly Pipeline[]): Pr
         shownValue(index < items.length ? output : { value: output.value }),
       );
       loop.code.line(`${loop.bind(keep, 'keep')}([${loop.values(values).join(', ')}]);`);
-      loop.guardMemory();
     },
   };
   return listedRows(plan, items.length, [await run.fill(input, sink, 'its top rows', () => ordering.result())]);
