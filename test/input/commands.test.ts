@@ -36,6 +36,11 @@ describe.each(Object.entries(COMMANDS))('%s', (_, command) => {
   });
 });
 
+test('a line of millions of numbers is read in a small heap', () => {
+  const line = `{"k":"a","site":"b","v":1.5,"z":[${'1,'.repeat(7 << 20)}1]}\n`;
+  expect(run(COMMANDS.query, line).stdout).toBe('k,site,v\na,b,1.5\n');
+});
+
 test('in a join, --columns must say which table it is for', () => {
   const { write, run } = workspace();
   write('a.csv', 'k,v\nx,1\n');

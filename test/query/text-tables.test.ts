@@ -73,6 +73,11 @@ test('a late word and an ambiguous number are named', async () => {
   ]);
 });
 
+test('a row of totals is pointed out', async () => {
+  expect((await readTable('k,v\na,1\nTotal,1\n')).notes).toEqual([expect.stringContaining('looks like a total')]);
+  expect((await readTable('k,v\nTotal,1\nTotal Recall,1\n')).notes).toEqual([]);
+});
+
 test('a late number settles the decimal mark', async () => {
   const { rows } = await readTable(csv('a;b', ...Array(2000).fill('x;2'), 'x;1.234', 'x;0,5'));
   expect(rows.slice(-2).map(([, b]) => b)).toEqual([1234, 0.5]);

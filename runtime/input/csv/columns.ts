@@ -83,8 +83,10 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
       const name = flatName(field.path);
       const column = find(name);
       const { guess, numeric, type } = field;
-      const as = guess ? { kind: 'guessed' as const, guess } : { kind: numeric ? ('numeric' as const) : type };
-      if (column >= 0) use(column, { ...as, target, field: index }, field.optional && !plan.isTable);
+      const as: Use = guess
+        ? { kind: 'guessed', target, field: index, guess }
+        : { kind: numeric ? 'numeric' : type, target, field: index };
+      if (column >= 0) use(column, as, field.optional && !plan.isTable);
       if (field.preset !== null) {
         if (column >= 0) notes.add(`the input has its own "${name}", so --set ${field.name} is not used`);
       } else if (column < 0 && field.type === 'any') {

@@ -43,6 +43,11 @@ function withKinds(token: string): string {
   );
 }
 
+/** Rewriting a longer record would take many times its size. There, a large number makes its column one of any type. */
+const LONGEST_REWRITTEN = 1024 * 1024;
+const roughKind = (number: number): Kind =>
+  Number.isSafeInteger(number) ? Kind.Integer : Math.abs(number) < Number.MAX_SAFE_INTEGER ? Kind.Real : Kind.Other;
+
 interface Seen {
   kinds: number;
   readonly inside: Map<string | number, Seen>;
@@ -55,10 +60,13 @@ export class JsonSurvey implements Survey {
   constructor(private readonly set: Readonly<Record<string, string | number>>) {}
 
   add(record: string): void {
-    this.addInside(this.root, JSON.parse(record.slice(findObject(record)).trim().replace(TOKEN, withKinds)) as object);
+    const json = record.slice(findObject(record)).trim();
+    if (json.length <= LONGEST_REWRITTEN)
+      this.addInside(this.root, JSON.parse(json.replace(TOKEN, withKinds)) as object, Number);
+    else this.addInside(this.root, JSON.parse(json) as object, roughKind);
   }
 
-  private addInside(parent: Seen, holder: object): void {
+  private addInside(parent: Seen, holder: object, kindOf: (number: number) => number): void {
     for (const [step, value] of Array.isArray(holder) ? holder.entries() : Object.entries(holder)) {
       let seen = parent.inside.get(step);
       if (!seen) {
@@ -69,13 +77,13 @@ export class JsonSurvey implements Survey {
       if (value === null) continue;
       seen.kinds |=
         typeof value === 'number'
-          ? value
+          ? kindOf(value)
           : typeof value === 'string'
             ? Kind.Text
             : typeof value === 'boolean'
               ? Kind.Boolean
               : Kind.Other;
-      if (typeof value === 'object') this.addInside(seen, value as object);
+      if (typeof value === 'object') this.addInside(seen, value as object, kindOf);
     }
   }
 

@@ -18,6 +18,8 @@ import type { Guesses, Typing } from './survey.ts';
 /** After so many wrong guesses, a scan goes on to the end to learn all that it can, so that restarts cannot pile up. */
 const QUICK_RETRIES = 2;
 
+const SUMS_UP = /^[\s",;|]*(?:grand total|totals?|sum|summe|gesamt):?"? *[,;|\t]/i;
+
 const keyOf = ({ path }: Column): string => JSON.stringify(path);
 
 /** A CSV or JSON-lines file. Its types are guessed from its first rows, and every value that is read tests the guess. */
@@ -124,6 +126,7 @@ export class TextTable implements Table {
     const seeksOthers = options.closed ? this.guesses.namesIn : wantsAll && !this.listsAll;
     const names = new Set(this.columns.map(({ path }) => flatName(path)));
     let isWrong = false;
+    let lastRecord = '';
     for await (const parsed of this.parsed(typings, time)) {
       const { batch } = parsed;
       const misfits = typeCells(parsed, typings);
@@ -143,12 +146,15 @@ export class TextTable implements Table {
       if (isWrong && !thorough) break;
       if (isWrong) continue;
       report.count(batch, parsed.linesBefore);
+      if (batch.count > 0) lastRecord = batch.faults?.has(batch.count - 1) ? '' : recordText(batch, batch.count - 1);
       if (time) report.explainUntimed(batch.notes[0]);
       yield readableRows(parsed, 1 + typings.length);
     }
     if (isWrong) throw new TypesChanged(new TextTable(this.source, this.retries + 1));
     for (const typing of typings) this.proven.add(keyOf(typing));
     for (const { remark } of typings) if (remark) report.remark(remark);
+    if (SUMS_UP.test(lastRecord))
+      report.remark(`the last row looks like a total, and counts like any other: ${excerpt(lastRecord)}`);
     this.listsAll ||= wantsAll === true;
   }
 
