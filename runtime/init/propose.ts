@@ -33,7 +33,7 @@ export interface Proposal {
 export type Trial = (policy: Compiled, reading: ReadOptions) => Promise<Tally>;
 
 /** A log's own time and message are no fields to declare. */
-const OF_LOG_LINE = /^(@?timestamp|ts|time|t|date|message|msg|line|template)$/;
+const OF_LOG_LINE = /^(@?timestamp|ts|time|t|date|message|msg|body|line|template)$/;
 
 const shellWord = (text: string): string =>
   /^[\w,.@-]+$/.test(text) ? text : `'${text.replaceAll("'", String.raw`'\''`)}'`;

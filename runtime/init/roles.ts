@@ -52,7 +52,7 @@ function roleOf(column: SampleColumn, distinct: readonly string[]): Omit<Choice,
   const name = flatName(path);
   if (flaw) return { role: null, why: flaw };
   if (cells.length === 0) return { role: 'field', why: 'always empty in the sample' };
-  if (isIdName(name) || shareOf(distinct, (cell) => ID_FORM.test(cell)) > 0.5)
+  if (path.some((step) => isIdName(String(step))) || shareOf(distinct, (cell) => ID_FORM.test(cell)) > 0.5)
     return { role: 'field', why: 'an id: as a key, each would have rows of its own' };
   const isNumeric = shareOf(cells, looksLikeNumber) >= NUMERIC_SHARE && !cells.some((cell) => /^0\d+$/.test(cell));
   const isCode = CODE_WORD.test(lastWord(name)) && cells.every((cell) => /^\d+$/.test(cell));

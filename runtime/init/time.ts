@@ -2,7 +2,7 @@
 import { parseNumber } from '../../compiler/values/number.ts';
 import type { Zone } from '../../compiler/values/zone.ts';
 import { Failure, UsageError } from '../errors.ts';
-import { excerpt, listed } from '../input/faults.ts';
+import { excerpt, listed, Unreadable } from '../input/faults.ts';
 import { flatName, sameName } from '../input/paths.ts';
 import { isDateAlone, isTimeOfDay, looksLikeTime, TIME_NAMES, TimeReader } from '../input/times.ts';
 import { isIdName, wordsOf } from './roles.ts';
@@ -68,7 +68,7 @@ function readAll(cells: readonly string[], format: string | null, zone: Zone): {
       times.push(reader.read(cell));
     } catch (error) {
       if (error instanceof UsageError) throw error;
-      fault ??= (error as Error).message;
+      fault ??= error instanceof Unreadable ? error.reason : (error as Error).message;
       if (error instanceof Failure || (times.length === 0 && index >= CELLS_TO_TRY)) break;
     }
   }

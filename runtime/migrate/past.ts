@@ -10,6 +10,7 @@ import { SLICE } from '../../compiler/lower/panes.ts';
 import type { InputField, Stream } from '../../compiler/policy.ts';
 import { ARRIVALS, CLOCK, EARLIEST_LEAP } from '../../compiler/rules/clock.ts';
 import { WINDOW } from '../../compiler/rules/grid.ts';
+import { MICROS } from '../../compiler/values/time.ts';
 import { type Gap, sinceOf } from '../read/gaps.ts';
 import type { Store } from '../store/store.ts';
 import { itemsOf, type Reading, ruleTable, type Summary } from './summaries.ts';
@@ -54,8 +55,15 @@ export class Past {
     const ends = [clock!, this.ask(EARLIEST_LEAP.name, program.state) ?? -Infinity];
     const finest = program.rollups.toSorted((a, b) => Cut.of(a.rollup).hops.step - Cut.of(b.rollup).hops.step).at(0);
     const ahead = this.rawTables.at(-1);
-    if (ahead) ends.push(this.ask(`max(${EVENT_TIME.name})`, ahead) ?? -Infinity);
-    else if (finest && stream.leap < Infinity) ends.push(this.latestIn(finest.table, Cut.of(finest.rollup)));
+    if (ahead) {
+      ends.push(this.ask(`max(${EVENT_TIME.name})`, ahead) ?? -Infinity, sinceOf(this.gaps, stream.name, 'rows') - 1);
+    } else if (stream.leap < Infinity && finest) {
+      const since = sinceOf(this.gaps, `${stream.name}_${finest.rollup.name}`, 'rows');
+      ends.push(this.latestIn(finest.table, Cut.of(finest.rollup)), since - 1);
+    } else if (stream.leap < Infinity) {
+      const [newest] = this.store.prepare('SELECT max(newest) FROM _precomputing_sources').row()!;
+      if (newest !== null) ends.push(Math.round(Number(newest) * MICROS));
+    }
     return Math.max(...ends) + 1;
   }
 

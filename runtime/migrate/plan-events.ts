@@ -191,7 +191,10 @@ export class EventPlan {
   private planRefused(): void {
     const { past } = this.continuity;
     const [from, into] = [past.program, this.program].map((program) => ruleTable(program, 'refused_event'));
-    if (from && into) return this.draft.carry(this.eventsMove(from, into));
+    if (from && into) {
+      this.recordInputs(`${this.stream.name}_refused_event`, `${this.was.name}_refused_event`);
+      return this.draft.carry(this.eventsMove(from, into));
+    }
     const rows = from ? past.rows([from]) : 0;
     if (rows > 0)
       this.draft.say(
