@@ -3,7 +3,7 @@ import { MICROS, toTime } from '../../compiler/values/time.ts';
 import { Engine } from '../engine/engine.ts';
 import { StoreFailure, UsageError } from '../errors.ts';
 import { Templates } from '../logs/templates.ts';
-import type { Store } from '../store/store.ts';
+import type { Statement, Store } from '../store/store.ts';
 
 export const DEFAULT_SOURCE = 'default';
 
@@ -50,6 +50,8 @@ export class Ledger {
   private readonly senders = new Map<string, Sender>();
   private rejects: Reject[] = [];
   private rejectCharacters = 0;
+  private selectSender: Statement | undefined;
+  private upsertSender: Statement | undefined;
   private failure: StoreFailure | undefined;
 
   constructor(
@@ -85,9 +87,10 @@ export class Ledger {
 
   /** The sender as the file has it. */
   stored(source: string): Sender | undefined {
-    const row = this.store
-      .prepare('SELECT seq, events, newest, numbered FROM _precomputing_sources WHERE source = ?')
-      .row([source]);
+    this.selectSender ??= this.store.prepare(
+      'SELECT seq, events, newest, numbered FROM _precomputing_sources WHERE source = ?',
+    );
+    const row = this.selectSender.row([source]);
     if (!row) return undefined;
     const [seq, events, newest, numbered] = row;
     const micros = newest === null ? -Infinity : (toTime(newest) ?? -Infinity);
@@ -154,13 +157,13 @@ export class Ledger {
   }
 
   private writeSenders(): void {
-    const upsert = this.store.prepare(
+    this.upsertSender ??= this.store.prepare(
       'INSERT OR REPLACE INTO _precomputing_sources (source, seq, events, newest, numbered) VALUES (?, ?, ?, ?, ?)',
     );
     for (const sender of this.senders.values()) {
       const newest = Number.isFinite(sender.newest) ? sender.newest / MICROS : null;
       if (!isUnused(sender))
-        upsert.run([sender.source, positionOf(sender), sender.events, newest, Number(sender.numbered)]);
+        this.upsertSender.run([sender.source, positionOf(sender), sender.events, newest, Number(sender.numbered)]);
     }
   }
 

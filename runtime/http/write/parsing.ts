@@ -3,6 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { Events } from '../../engine/events.ts';
 import { Failure } from '../../errors.ts';
 import { recordText, unpacker, type Batch } from '../../input/batch.ts';
+import { ONE_AT_A_TIME, type Memory } from '../../input/builder.ts';
 import { Byte, CR, findLineEnd, LF } from '../../input/bytes.ts';
 import { excerpt } from '../../input/faults.ts';
 import { JsonLines, SAMPLED_RECORDS, type JsonState } from '../../input/json/lines.ts';
@@ -18,6 +19,7 @@ export type Take = (batch: Batch, events: Events[]) => void;
 
 /** After so many bytes, other requests get a turn. */
 const PIECE_BYTES = 256 * 1024;
+const LARGE_BUFFER_BYTES = 32 * 1024;
 
 /** An earlier time may be a date that looks like an epoch number. */
 const PLAIN_TIMES_FROM = Date.UTC(1980, 0) * 1000;
@@ -27,6 +29,9 @@ class NotPlain {}
 /** Parses the requests of one plan. */
 export class Parser {
   private resident: ResidentReader | undefined;
+  /** Allocating would cost a short request more than all the rest, so those take turns with the same memory. */
+  private readonly memory = recycled();
+  private lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(readonly plan: ReadPlan) {}
 
@@ -38,7 +43,10 @@ export class Parser {
     } catch (error) {
       if (!(error instanceof NotPlain)) throw error;
     }
-    return this.parseAnew(bytes, take);
+    if (bytes.length > PIECE_BYTES) return this.parseAnew(bytes, take, () => ONE_AT_A_TIME);
+    const turn = this.lastTurn.then(() => this.parseAnew(bytes, take, this.memory));
+    this.lastTurn = turn.catch(() => {});
+    return turn;
   }
 
   /** JSON lines share one reader, whose generated code stays hot. It starts settled, so no request changes how another is read. */
@@ -63,21 +71,22 @@ export class Parser {
   }
 
   /** A reader can give up halfway, so what does not fit in one batch is read twice: first only to see that it does not. */
-  private async parseAnew(bytes: Uint8Array, take: Take): Promise<void> {
+  private async parseAnew(bytes: Uint8Array, take: Take, memory: () => Memory): Promise<void> {
     let first: Batch | undefined;
     let isAlone = true;
-    await this.readAll(bytes, (batch) => {
+    await this.readAll(bytes, memory(), (batch) => {
       if (first) isAlone = false;
       else refuseIfHopeless((first = batch));
     });
     const unpack = unpacker();
     const give = (batch: Batch): void => take(batch, unpack(batch));
-    if (!isAlone) await this.readAll(bytes, give);
+    if (!isAlone) await this.readAll(bytes, memory(), give);
     else if (first) give(first);
   }
 
-  private async readAll(bytes: Uint8Array, emit: (batch: Batch) => void): Promise<void> {
+  private async readAll(bytes: Uint8Array, memory: Memory, emit: (batch: Batch) => void): Promise<void> {
     const reader = new Reader(this.plan, {
+      memory,
       emit(batch) {
         // The body is known to be whole, so its last line needs no line end.
         emit({ ...batch, unterminated: false });
@@ -87,6 +96,20 @@ export class Parser {
     await reader.push(bytes);
     await reader.end();
   }
+}
+
+/** Each call starts handing out the same large buffers again. Readers write to those before they read them. */
+function recycled(): () => Memory {
+  const buffers: ArrayBuffer[] = [];
+  return () => {
+    let next = 0;
+    const allocate = (bytes: number): ArrayBuffer => {
+      if (bytes < LARGE_BUFFER_BYTES) return new ArrayBuffer(bytes);
+      if (buffers[next]?.byteLength !== bytes) buffers[next] = new ArrayBuffer(bytes);
+      return buffers[next++];
+    };
+    return { batches: 1, allocate };
+  };
 }
 
 function settledState({ targets }: ReadPlan): JsonState {

@@ -12,30 +12,34 @@ import type { FromWriter, Start, ToWriter, WriterSetting } from './writer.ts';
 const port = parentPort!;
 
 function answer(store: Store, ingest: Ingest): void {
-  let replies: FromWriter['replies'][number][] = [];
-  let unanswered = 0;
+  let replies: Omit<FromWriter, 'counters'> = { ids: [], statuses: [], bodies: [] };
+  let posted = 0;
+  let answered = 0;
   let isClosing = false;
   const closeIfDone = (): void => {
-    if (!isClosing || unanswered > 0) return;
+    if (!isClosing || answered < posted) return;
     store.close();
     port.close();
   };
   const send = (): void => {
-    port.postMessage({ replies, counters: ingest.counters() } satisfies FromWriter);
-    unanswered -= replies.length;
-    replies = [];
+    port.postMessage({ ...replies, counters: ingest.counters() } satisfies FromWriter);
+    answered += replies.ids.length;
+    replies = { ids: [], statuses: [], bodies: [] };
     closeIfDone();
   };
   port.on('message', (message: ToWriter) => {
     isClosing ||= message === 'close';
     if (message === 'close') return closeIfDone();
-    unanswered += message.length;
-    for (const [id, query, bytes] of message) {
+    let at = 0;
+    message.bodies.forEach(async (given, index) => {
+      const id = posted++;
+      const bytes = typeof given === 'number' ? message.joined.subarray(at, (at += given)) : given;
+      const { status, body } = await ingest.post(message.queries[index], bytes);
+      replies.statuses.push(status);
+      replies.bodies.push(body);
       // A tick comes after all the promises that a checkpoint settles, so their replies go as one message.
-      void ingest
-        .post(query, bytes)
-        .then(({ status, body }) => replies.push([id, status, body]) === 1 && process.nextTick(send));
-    }
+      if (replies.ids.push(id) === 1) process.nextTick(send);
+    });
   });
 }
 

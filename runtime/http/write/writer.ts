@@ -34,11 +34,15 @@ export interface WriterSetting {
   readonly policy: string | undefined;
 }
 
-export type ToWriter = readonly (readonly [id: number, query: string, body: Uint8Array])[] | 'close';
+/** Requests travel together, and are numbered in their order. A short body is its length, and lies next in `joined`. */
+export type ToWriter =
+  { readonly queries: string[]; readonly bodies: (Uint8Array | number)[]; readonly joined: Uint8Array } | 'close';
 export type Start = { readonly failed: unknown; readonly name: string } | 'ready';
 
 export interface FromWriter {
-  readonly replies: readonly (readonly [id: number, status: Reply['status'], body: string])[];
+  readonly ids: number[];
+  readonly statuses: Reply['status'][];
+  readonly bodies: string[];
   readonly counters: Counters;
 }
 
@@ -47,18 +51,19 @@ const TRANSFER_BYTES = 16 * 1024;
 
 export class WriterThread implements Writer {
   private readonly waiting = new Map<number, (reply: Reply) => void>();
-  private outbox: [number, string, Uint8Array][] = [];
-  private lastId = 0;
+  private queries: string[] = [];
+  private bodies: Uint8Array[] = [];
+  private posted = 0;
   private latest = newCounters();
   /** Rejects if the thread dies. */
   readonly ended: Promise<unknown>;
 
   private constructor(private readonly worker: Worker) {
     this.ended = once(worker, 'exit');
-    worker.on('message', ({ replies, counters }: FromWriter) => {
+    worker.on('message', ({ ids, statuses, bodies, counters }: FromWriter) => {
       this.latest = counters;
-      for (const [id, status, body] of replies) {
-        this.waiting.get(id)!({ status, body });
+      for (const [index, id] of ids.entries()) {
+        this.waiting.get(id)!({ status: statuses[index], body: bodies[index] });
         this.waiting.delete(id);
       }
     });
@@ -76,17 +81,23 @@ export class WriterThread implements Writer {
   }
 
   post(query: string, body: Uint8Array): Promise<Reply> {
-    if (this.outbox.push([++this.lastId, query, body]) === 1) setImmediate(() => this.send());
-    return new Promise((resolve) => this.waiting.set(this.lastId, resolve));
+    this.bodies.push(body);
+    if (this.queries.push(query) === 1) setImmediate(() => this.send());
+    return new Promise((resolve) => this.waiting.set(this.posted++, resolve));
   }
 
   private send(): void {
-    const { outbox } = this;
-    this.outbox = [];
-    const large = outbox.flatMap(([, , { buffer }]) =>
-      buffer.byteLength < TRANSFER_BYTES ? [] : (buffer as ArrayBuffer),
+    const { queries, bodies } = this;
+    [this.queries, this.bodies] = [[], []];
+    const isShort = ({ length }: Uint8Array): boolean => length < TRANSFER_BYTES;
+    this.worker.postMessage(
+      {
+        queries,
+        bodies: bodies.map((body) => (isShort(body) ? body.length : body)),
+        joined: Buffer.concat(bodies.filter(isShort)),
+      } satisfies ToWriter,
+      bodies.flatMap((body) => (isShort(body) ? [] : (body.buffer as ArrayBuffer))),
     );
-    this.worker.postMessage(outbox satisfies ToWriter, large);
   }
 
   /** Finishes what has been posted, and lets go of the file. */
