@@ -152,7 +152,9 @@ test.each([false, true])('the sample of a sorted file is spread over it (gzipped
 
 test('a scan that is left early reads no further', async () => {
   const table = await openTextTable(saved(`k,v\n${'a,1\n'.repeat(200_000)}bad\n`));
-  for await (const _ of table.scan(table)) break;
+  const batches = table.scan(table);
+  await batches.next();
+  await batches.return(undefined);
   expect(table.rejected).toBe(0);
   await table.confirm();
   expect(table.rejected).toBe(1);

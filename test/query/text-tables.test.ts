@@ -98,6 +98,8 @@ test.each([
   ['country,2019,2020\nFR,1,2\n', ['country', '2019', '2020']],
   ['a;b\n1,5;2,5\n3,5;4,5\n', ['a', 'b']],
   ['a,b\n', ['a', 'b']],
+  ['name\nAda\nSmith, John\nBob\n', ['name']],
+  ['id,tags\nx,a|b|c\ny,d|e|f\nz,,g|h|i\n', ['id', 'tags']],
 ])('the header of %j', async (text, names) => {
   expect((await readTable(text)).names).toEqual(names);
 });

@@ -36,11 +36,17 @@ export function findTable(candidates: readonly Candidate[]): readonly Candidate[
   const weight = ({ width, agreeing }: Split): number => (width > 1 ? agreeing : 0);
   const most = Math.max(...tables.map(weight));
   const likely = tables.filter((table) => 2 * weight(table) >= most);
-  return likely.sort((a, b) => hasWords(b) - hasWords(a) || weight(b) - weight(a) || b.width - a.width).at(0)?.records;
+  // A list in a cell can split the rows evenly too, but leaves the header above them.
+  const startOf = ({ records }: Split): number => records[0].start;
+  likely.sort(
+    (a, b) => hasWords(b) - hasWords(a) || startOf(a) - startOf(b) || weight(b) - weight(a) || b.width - a.width,
+  );
+  return likely.at(0)?.records;
 }
 
 /** A title fills few cells, even where a spreadsheet has padded it to the table's width. */
 function fromHeaderOn({ records, width }: Split): readonly Candidate[] {
+  if (width === 1 && records.length > 3) return records;
   const middle = (measure: (record: Candidate) => number): number =>
     records.map(measure).sort((a, b) => a - b)[records.length >> 1];
   const [usualReach, usualFill] = [middle(reach), middle(filled)];

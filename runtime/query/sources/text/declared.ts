@@ -44,9 +44,16 @@ export interface DeclaredFiles extends Pick<Table, 'description' | 'columns' | '
   readonly paths: readonly string[];
 }
 
+interface Prepared {
+  readonly typings: readonly Typing[];
+  readonly sizes: readonly number[];
+  readonly bytes: number;
+  readonly setting: Readonly<ConstructorParameters<typeof Sampler>>;
+}
+
 /** JSON-lines files as one table. */
 export function declaredJsonTable({ paths, ...table }: DeclaredFiles): Table {
-  const prepare = ({ columns, time }: ScanRequest) => {
+  const prepare = ({ columns, time }: ScanRequest): Prepared => {
     const typings = columns.map(({ path, type }) => declaredTyping(path, type as DeclaredType, 'jsonl'));
     const plan = planTable(typings, time, { format: 'jsonl' });
     const sizes = paths.map((path) => statSync(path).size);

@@ -38,7 +38,7 @@ export class TextTable implements Table {
     private readonly retries = 0,
     private readonly isSure = source.allRows !== undefined,
   ) {
-    this.description = source.file.size === 0 ? `${source.name}, which is empty` : source.name;
+    this.description = source.name;
     this.times = source.times;
     this.guesses = source.survey.guess();
     this.listsAll = isSure || !this.guesses.namesIn;
@@ -85,7 +85,9 @@ export class TextTable implements Table {
       (column) => !column.isFinal && !this.proven.has(keyOf(column)),
     );
     const wantsAll = request?.wantsAll && !this.listsAll;
-    if (columns.length > 0 || wantsAll) for await (const _ of this.checked({ columns, wantsAll }, true));
+    if (columns.length === 0 && !wantsAll) return;
+    const batches = this.checked({ columns, wantsAll }, true);
+    while (!(await batches.next()).done);
   }
 
   notes(): readonly string[] {
