@@ -6,7 +6,8 @@ import type { Events } from './events.ts';
 import { ReplayLog } from './replay-log.ts';
 import { RunningStream, type Revision } from './running-stream.ts';
 
-const DEFAULT_MEMORY_BUDGET = 128 * 2 ** 20;
+/** With spare room in the arrays, garbage and the parser, the process peaks at about four times this. */
+const DEFAULT_MEMORY_BUDGET = 96 * 2 ** 20;
 
 /** A client that waits for the lock tries every 100 ms, and most give up after 5 s. So it is left free, this long and often. */
 const TURN_MS = 110;
