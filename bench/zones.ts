@@ -1,6 +1,7 @@
 // What a zone costs the trades policy, and how long a range takes to read.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { TRADES_A_DAY } from '../runtime/demo/trades.ts';
+import type { SqlValue } from '../runtime/store/store.ts';
 import { insert, TRANSACTION } from './baseline.ts';
 import { checkMinutes, expectSame, select } from './checks.ts';
 import { seconds, type Benchmark, type Figure } from './figure.ts';
@@ -59,7 +60,7 @@ const SPARSE = { trades: 300_000, symbols: 100_000 };
 const range: Benchmark = async ({ runs }) => {
   const { file } = await load(POLICY, await tradesFile(SPARSE));
   const [[symbol, own]] = select(file, 'SELECT symbol, value FROM day_trades LIMIT 1');
-  async function read(label: string, flags: string[], events: unknown, goal: number): Promise<Figure> {
+  async function read(label: string, flags: string[], events: SqlValue, goal: number): Promise<Figure> {
     let peak = 0;
     const [time] = await race(runs, async () => {
       const done = await node([...WATCH_MEMORY, CLI, 'get', file, 'trades', '--json', ...flags]);
