@@ -1,14 +1,14 @@
-import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer, type Server } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
-import { BlockList, isIPv6, type AddressInfo } from 'node:net';
+import { isIPv6, type AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import type { Compiled } from '../../compiler/index.ts';
 import { describeSystemError, isSystemError } from '../cli/system-error.ts';
 import { Failure, UsageError } from '../errors.ts';
 import { Tokens } from './access.ts';
+import { resolveAddress } from './address.ts';
 import { createApp, type Service } from './app.ts';
 import { ReaderPool } from './read/pool.ts';
 import { WriterThread } from './write/writer.ts';
@@ -28,7 +28,6 @@ export interface ServeOptions {
   readonly onWarning?: (text: string) => void;
 }
 
-const DEFAULT_ADDRESS = '127.0.0.1:8080';
 const MAX_CONNECTIONS = 4096;
 /** How long the requests in flight may take after a stop. */
 const GRACE_MS = 30_000;
@@ -45,11 +44,7 @@ const HTTP_OPTIONS = {
 export async function serve(options: ServeOptions): Promise<void> {
   const { file, policy, readOnly = false, tokenFile, tls, signal } = options;
   const tokens = tokenFile === undefined ? undefined : new Tokens(readFileSync(tokenFile, 'utf8'), tokenFile);
-  const { host, port, isLoopback } = await resolveAddress(options.addr ?? DEFAULT_ADDRESS);
-  if (!isLoopback && !tokens)
-    throw new UsageError(
-      `other machines could reach ${options.addr}, so it needs --token-file, with lines "read TOKEN" or "write TOKEN"`,
-    );
+  const { host, port, isLoopback } = await resolveAddress(options.addr, tokens !== undefined);
   if (!isLoopback && !tls)
     options.onWarning?.('tokens and data travel unencrypted; use --tls-cert and --tls-key, or a proxy with TLS');
 
@@ -71,19 +66,6 @@ export async function serve(options: ServeOptions): Promise<void> {
     await reader.close();
     await writer?.close();
   }
-}
-
-async function resolveAddress(addr: string): Promise<{ host: string; port: number; isLoopback: boolean }> {
-  const [, bracketed, name, port] = /^(?:\[(.+)\]:|([^:]+):|:)?(\d{1,5})$/.exec(addr) ?? [];
-  if (!(Number(port) <= 65535))
-    throw new UsageError(`--addr ${addr}: write it as HOST:PORT, such as ${DEFAULT_ADDRESS} or [::1]:8080`);
-  const { address, family } = await lookup(bracketed ?? name ?? '127.0.0.1').catch(() => {
-    throw new UsageError(`--addr ${addr}: there is no such host`);
-  });
-  const loopback = new BlockList();
-  loopback.addSubnet('127.0.0.0', 8);
-  loopback.addAddress('::1', 'ipv6');
-  return { host: address, port: Number(port), isLoopback: loopback.check(address, family === 6 ? 'ipv6' : 'ipv4') };
 }
 
 function secureServer({ cert, key }: NonNullable<ServeOptions['tls']>): Server {

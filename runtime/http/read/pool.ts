@@ -11,7 +11,6 @@ export const MAX_READER_BYTES = 512 * 2 ** 20;
 const QUERY_SECONDS = 5;
 const READ_SECONDS = 30;
 const MAX_CHILDREN = 4;
-/** Users' SQL leaves the other children to answers. */
 const MAX_QUERIES = 2;
 const MAX_WAITING = 1024;
 /** A read waits this long for a child that is busy, before another is started. */
@@ -32,6 +31,8 @@ interface Child {
 }
 
 const isQuery = (job: Job | undefined): boolean => job?.message[0] === 'query';
+/** Whatever is not an answer leaves a child to those. */
+const isOther = (job: Job | undefined): boolean => job !== undefined && job.message[0] !== 'answer';
 const secondsFor = (job: Job): number => (isQuery(job) ? QUERY_SECONDS : READ_SECONDS);
 const BUSY = errorReply(503, 'too many reads are waiting; try again');
 
@@ -64,7 +65,9 @@ export class ReaderPool implements Reader {
     this.waiting = this.waiting.filter((job) => {
       if (now - job.since > 1000 * secondsFor(job)) return job.resolve(BUSY);
       const { children } = this;
-      if (isQuery(job) && children.filter((child) => isQuery(child.job)).length >= MAX_QUERIES) return true;
+      const busyWith = (kind: typeof isQuery): number => children.filter((child) => kind(child.job)).length;
+      if (isQuery(job) && busyWith(isQuery) >= MAX_QUERIES) return true;
+      if (isOther(job) && busyWith(isOther) >= MAX_CHILDREN - 1) return true;
       const mayStart = children.length === 0 || (children.length < MAX_CHILDREN && now - job.since >= PATIENCE_MS);
       const child = children.find((candidate) => !candidate.job) ?? (mayStart ? this.start() : undefined);
       if (child) this.assign(child, job);
