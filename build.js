@@ -130,6 +130,21 @@ script.runInThisContext()(require, require('node:url').pathToFileURL(__filename)
   );
 }
 
+async function dashboard() {
+  const { outputFiles } = await build({
+    entryPoints: ['main.ts', 'index.html', 'icon.svg'].map((name) => `runtime/web/dashboard/${name}`),
+    loader: { '.html': 'copy', '.svg': 'copy' },
+    outdir: 'dist/dashboard',
+    format: 'esm',
+    target: 'es2023',
+    bundle: true,
+    minify: true,
+    banner: { js: `/* Includes uPlot.\n${readFileSync('node_modules/uplot/LICENSE', 'utf8')}\n*/` },
+    write: false,
+  });
+  for (const { path, contents } of outputFiles) publish(path, contents);
+}
+
 function emitDeclarations() {
   const tsc = join('node_modules', 'typescript', 'bin', 'tsc');
   execFileSync(process.execPath, [tsc, '--project', 'tsconfig.types.json'], { stdio: 'inherit' });
@@ -144,6 +159,7 @@ const bundles = [
   program('table-worker', 'runtime/query/sources/text/worker.ts'),
   program('serve-writer', 'runtime/http/write/worker.ts'),
   program('serve-reader', 'runtime/http/read/child.ts'),
+  dashboard(),
   library('dist/index.js', 'runtime/index.ts'),
   ...(flags.bench ? BENCH_PROGRAMS.map((name) => library(`bench/dist/${name}.js`, `bench/${name}.ts`)) : []),
 ];

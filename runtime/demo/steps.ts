@@ -10,7 +10,7 @@ import { generateTrades, tradesCsv } from './trades.ts';
 
 const TRANSACTION = 10_000;
 
-const policy = compile(policyText, { file: 'trades.precompute' });
+export const policy = compile(policyText, { file: 'trades.precompute' });
 
 export const writeTrades = (csv: string, trades: number): Promise<void> => writeFile(csv, tradesCsv({ trades }));
 

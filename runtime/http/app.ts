@@ -5,6 +5,7 @@ import { UsageError } from '../errors.ts';
 import { checkLocal, type Tokens } from './access.ts';
 import { MAX_BODY_BYTES, readBody } from './body.ts';
 import { Budget } from './budget.ts';
+import { asset, ASSETS } from './dashboard/assets.ts';
 import { Metrics, type Stats } from './metrics.ts';
 import { OPENAPI } from './openapi.ts';
 import { answerFilter, Parameters, queryOf, rangeOptions } from './parameters.ts';
@@ -151,7 +152,11 @@ export function createApp(service: Service): App {
 
   app.get('/openapi.json', () => respond({ status: 200, body: JSON.stringify(OPENAPI) }));
 
-  // The dashboard is mounted here: its page at / and under /assets/, and its data under /v1/.
+  for (const [path, [file, type]] of Object.entries(ASSETS)) app.get(path, () => asset(file, type));
+  app.get('/v1/dashboard/:panel', async (context) => {
+    const { req } = context;
+    return send(context, await reader.read('dashboard', { panel: req.param('panel'), query: queryOf(req.url) }));
+  });
 
   return app;
 }

@@ -2,14 +2,17 @@ import { accessSync, constants, copyFileSync, existsSync, mkdtempSync, rmSync, s
 import { constants as osConstants, tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { runCrashLab } from '../../demo/crash-lab.ts';
+import { feedTrades } from '../../demo/live.ts';
 import { mismatch } from '../../demo/mismatch.ts';
 import { MINUTES_SQL, recountMinutes } from '../../demo/recount.ts';
-import { loadWithEngine, loadWithTriggers, writePolicy, writeTrades } from '../../demo/steps.ts';
+import { loadWithEngine, loadWithTriggers, policy, writePolicy, writeTrades } from '../../demo/steps.ts';
 import { TRADES_A_DAY, generateTrades } from '../../demo/trades.ts';
 import { diffFiles } from '../../diff/diff.ts';
 import { Failure, UsageError } from '../../errors.ts';
+import type { Service } from '../../http/app.ts';
 import { read } from '../../read/read.ts';
 import type { DemoArguments } from '../commands/demo.ts';
+import { interruptibly } from '../interruption.ts';
 import { printLines, printTable } from '../output/print.ts';
 import { withProgress } from '../progress.ts';
 import { counted, grouped, printable } from '../terminal.ts';
@@ -35,8 +38,10 @@ function wholeNumber(flag: string, text: string, least: number, most: number): n
   throw new UsageError(`--${flag} takes a whole number from ${least} to ${grouped(most)}`);
 }
 
-function checkArguments({ trades = String(TRADES_A_DAY), keep, crash, kills, seed }: DemoArguments): number {
-  const count = wholeNumber('trades', trades, 1, MOST_TRADES);
+function checkArguments({ trades, keep, crash, kills, seed, serve, addr }: DemoArguments): number {
+  const count = wholeNumber('trades', trades ?? String(TRADES_A_DAY), 1, MOST_TRADES);
+  if (serve && (crash || trades !== undefined)) throw new UsageError('--serve goes with neither --crash nor --trades');
+  if (!serve && addr !== undefined) throw new UsageError('--addr goes with --serve');
   if (!crash && (kills ?? seed) !== undefined) throw new UsageError('--kills and --seed go with --crash');
   if (keep === undefined) return count;
   // SQLite would apply a log that an earlier file left to the new one.
@@ -46,14 +51,17 @@ function checkArguments({ trades = String(TRADES_A_DAY), keep, crash, kills, see
   return count;
 }
 
-/** A folder that is gone when the process is, even after Ctrl-C. */
+/** A folder that is gone when the process is. */
 function scratchFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), 'precomputing-demo-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+function exitOnSignals(): void {
   for (const signal of ['SIGINT', 'SIGTERM'] as const) {
     process.on(signal, () => process.exit(128 + osConstants.signals[signal]));
   }
-  return folder;
 }
 
 async function showLoad(file: string, csv: string, trades: number): Promise<void> {
@@ -92,10 +100,10 @@ async function showCrashes(folder: string, file: string, trades: number, given: 
   const kills = wholeNumber('kills', given.kills ?? '100', 1, MOST_KILLS);
   const seed = wholeNumber('seed', given.seed ?? '1', 0, 2 ** 31);
   const names = ['trades.precompute', 'trades.csv', 'unbroken.db', 'triggers.db'];
-  const [policy, csv, unbroken, byTriggers] = names.map((name) => join(folder, name));
-  await writePolicy(policy);
+  const [policyFile, csv, unbroken, byTriggers] = names.map((name) => join(folder, name));
+  await writePolicy(policyFile);
   await say(`1. Sending ${counted(trades, 'trade')} to "put --seq", with ${counted(kills, 'kill')} by SIGKILL`);
-  const command = [process.execPath, process.argv[1], 'put', file, '--policy', policy, '--seq'];
+  const command = [process.execPath, process.argv[1], 'put', file, '--policy', policyFile, '--seq'];
   const landed = await withProgress((progress) => runCrashLab({ command, file, trades, kills, seed, progress }));
   await say(
     `   ${grouped(landed.inCheckpoint)} landed inside a checkpoint, ${grouped(landed.between)} between two, and ` +
@@ -113,11 +121,28 @@ async function showCrashes(folder: string, file: string, trades: number, given: 
   await say(`   The two files hold the same ${await sameRows(byTriggers, file)}, bit for bit`);
 }
 
+async function showLive(file: string, addr: string | undefined): Promise<void> {
+  const { serve } = await import('../../http/server.ts');
+  const failed = new AbortController();
+  await interruptibly((interrupted) => {
+    const signal = AbortSignal.any([interrupted, failed.signal]);
+    const onListening = (url: string, { writer }: Service): void =>
+      void feedTrades(writer!, signal, () => say(`Open ${url} to watch generated trades come in. Ctrl-C stops.`)).catch(
+        (error: unknown) => failed.abort(error),
+      );
+    return serve({ file, policy, addr, signal, onListening });
+  });
+  failed.signal.throwIfAborted();
+  process.exitCode = 0;
+}
+
 export async function run(given: DemoArguments): Promise<void> {
   const trades = checkArguments(given);
   const folder = scratchFolder();
   const file = join(folder, 'trades.db');
-  if (given.crash) await showCrashes(folder, file, trades, given);
+  if (!given.serve) exitOnSignals();
+  if (given.serve) await showLive(file, given.addr);
+  else if (given.crash) await showCrashes(folder, file, trades, given);
   else {
     await showLoad(file, join(folder, 'trades.csv'), trades);
     await showRecount(file, trades);

@@ -10,6 +10,7 @@ import { findRelation } from '../../read/relations.ts';
 import { prepareSelect } from '../../read/select.ts';
 import { fileStats, quickSections } from '../../read/stats.ts';
 import type { Store } from '../../store/store.ts';
+import { readPanel } from '../dashboard/panels.ts';
 import { Refusal } from '../refusal.ts';
 
 export interface OpenFile {
@@ -68,6 +69,9 @@ export const READS = {
   },
 
   query: ({ store, compiled }: OpenFile, sql: string): string => jsonArray(prepareSelect(store, compiled, sql)),
+
+  dashboard: ({ store, compiled }: OpenFile, { panel, query }: { panel: string; query: string }): string =>
+    readPanel(store, compiled, panel, query),
 
   stats({ store, compiled }: OpenFile, withSizes: boolean): string {
     const { sections, warnings } = withSizes
