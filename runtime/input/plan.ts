@@ -99,6 +99,10 @@ export const zoneOf = ({ targets }: ReadPlan): Zone =>
 
 export const cellsPerEvent = (target: Target): number => 1 + target.fields.length;
 
+/** An exact stream refuses late events, so finite input that is out of order would lose some. Numbers fix the order. */
+export const needsTimeOrder = ({ targets, numbered }: ReadPlan, { streams }: Policy): boolean =>
+  !numbered && targets.some(({ index }) => streams[index].exact);
+
 export function planReading(policy: Policy, options: ReadOptions): ReadPlan {
   const logs = logsToRead(policy, options);
   const streams = chooseStreams(policy, options.stream, logs !== undefined);

@@ -1,5 +1,5 @@
 import type { Events } from '../engine/events.ts';
-import { unpacker, type Batch } from './batch.ts';
+import { unpacker, type Batch, type Place } from './batch.ts';
 import { BatchBuilder, ONE_AT_A_TIME } from './builder.ts';
 import { LF } from './bytes.ts';
 import type { Format, Reading } from './format.ts';
@@ -20,14 +20,14 @@ export class ResidentReader {
     this.format = formatFor({ plan, window: this.window, builder: this.builder });
   }
 
-  /** `line` is that of the first byte. Returns the line after the last. A batch is good only during `take`. */
-  read(bytes: Uint8Array, line: number, take: (batch: Batch, events: Events[]) => void): number {
+  /** The place is that of the first byte. Returns the line after the last. A batch is good only during `take`. */
+  read(bytes: Uint8Array, { offset, line }: Place, take: (batch: Batch, events: Events[]) => void): number {
     const { window, builder } = this;
     window.at = window.end;
     if (window.room <= bytes.length || !window.isInRing) window.makeRoom(bytes.length + 1, false);
     window.append(bytes);
     if (bytes.at(-1) !== LF) window.append(LINE_END);
-    window.line = line;
+    Object.assign(window, { offset: offset - window.at, line });
     while (window.nextLine()) {
       try {
         this.format.read(true);

@@ -59,7 +59,7 @@ export class LineInlet {
   put(text: string, seq: LinesOptions['seq'], onBatch: (count: number) => void): LinesReport {
     const tally = (this.setting.tally = new Tally());
     const bytes = ENCODER.encode(seq === undefined ? text : numbered(text, seq));
-    this.reader.read(bytes, 1, (batch, events) => {
+    this.reader.read(bytes, { offset: 0, line: 1 }, (batch, events) => {
       try {
         this.intake.take(batch, 'lines', events);
       } finally {

@@ -2,7 +2,7 @@ import { existsSync, rmSync } from 'node:fs';
 import type { Compiled } from '../../compiler/index.ts';
 import { UsageError } from '../errors.ts';
 import { checkEncoding } from '../input/decode.ts';
-import type { ReadOptions } from '../input/plan.ts';
+import { needsTimeOrder, type ReadOptions } from '../input/plan.ts';
 import type { Progress } from '../progress.ts';
 import { ensureSchema } from '../store/schema.ts';
 import { openStore } from '../store/sqlite.ts';
@@ -82,18 +82,16 @@ export async function load(options: LoadOptions): Promise<Tally> {
   }
 }
 
-/** An exact stream refuses late events, so an export that is out of order would lose some. */
-function sortsByDefault({ plan }: Loader, { policy }: Compiled, inputs: readonly string[]): boolean {
-  const isExact = plan.targets.some(({ index }) => policy.streams[index].exact);
-  return isExact && !plan.numbered && inputs.every((path) => statInput(path).isFile());
-}
-
 function loadInputs(loader: Loader, compiled: Compiled, inputs: readonly string[]): Promise<void> {
   const sorting = (): Promise<typeof import('./sort/sorted-load.ts')> => import('./sort/sorted-load.ts');
   const hasTimes = loader.plan.targets.some(({ time }) => time !== 'arrival');
   return loader.run(async () => {
     if (loader.options.follow) return (await import('./follow/followed-load.ts')).loadFollowed(loader, inputs);
-    if (hasTimes && (loader.options.sort || sortsByDefault(loader, compiled, inputs)))
+    if (
+      hasTimes &&
+      (loader.options.sort ||
+        (needsTimeOrder(loader.plan, compiled.policy) && inputs.every((path) => statInput(path).isFile())))
+    )
       return (await sorting()).loadSorted(loader, inputs);
     for (const [index, path] of inputs.entries()) {
       if (loader.stopped) return;

@@ -131,14 +131,36 @@ test('an exact stream reports repeats, and names late events', async () => {
   const policy = 'stream use exact { id rid integer refuse repeats 7d  value ms  late 1h  rollup 1d keep forever }';
   const { post, sql } = await served({ policy });
   const use = (rid: string, ts = START) => `{"rid":${rid},"ts":${ts},"ms":1}`;
-  const events = [use('9007199254740993'), use('9007199254740992'), use('9007199254740993'), use('3', START - 7200)];
-  expect((await post(`[${events}]`)).body).toMatchObject({
-    applied: 2,
-    repeats: 1,
+  const events = [use('9007199254740993'), use('9007199254740992'), use('9007199254740993')];
+  expect((await post(`[${events}]`)).body).toMatchObject({ applied: 2, repeats: 1 });
+  expect((await post(`[${use('9007199254740992')},${use('3', START - 7200)}]`)).body).toMatchObject({
     refused: 1,
-    reasons: [{ line: 4, stream: 'use', reason: 'late' }],
+    reasons: [{ line: 2, stream: 'use', reason: 'late' }],
   });
   expect((await sql('SELECT n FROM use_1d')).body).toEqual([{ n: 2 }]);
+});
+
+test.each([
+  ['JSON lines', 50, 1],
+  ['an indented array', 12_000, 1],
+  ['CSV', 50, 0],
+  ['CSV', 30_000, 0],
+])('an exact stream takes %s of %d events in time order', async (form, size, headless) => {
+  const policy =
+    'stream hits exact { id ms integer refuse repeats 7d  key route  late 10s  raw keep forever  rollup 1d keep forever }';
+  const { post, sql } = await served({ policy });
+  const events = hits(1, size).map((event) => ({ ...event, ts: START - event.seq }));
+  const { body } = await post(FORMS[form](events.with(size - 5, hit(0, { ms: 'unusable' }))));
+  expect(body).toMatchObject({ applied: size - 1, refused: 1, reasons: [{ line: size - 3 - headless }] });
+  expect((await sql('SELECT ms FROM hits')).body).toEqual(
+    events
+      .toSpliced(size - 5, 1)
+      .toReversed()
+      .map(({ ms }) => ({ ms })),
+  );
+  expect((await sql('SELECT input FROM _precomputing_rejects')).body[0].input).toMatch(
+    /^\s*(\{.*"unusable"\s*\}|\d+,\/a,unusable)$/,
+  );
 });
 
 function streamOf(...chunks: (Uint8Array | Error)[]) {

@@ -1,9 +1,10 @@
 // Applies requests to the Engine, and answers each once a checkpoint has it in the file.
+import { dirname } from 'node:path';
 import type { Compiled } from '../../../compiler/index.ts';
 import { StoreFailure } from '../../errors.ts';
 import { checkEncoding, isUtf8, toUtf8 } from '../../input/decode.ts';
 import { loadLossless } from '../../input/json/values.ts';
-import { planReading, type ReadOptions } from '../../input/plan.ts';
+import { needsTimeOrder, planReading, type ReadOptions } from '../../input/plan.ts';
 import { loadCalendar } from '../../input/times.ts';
 import { Gap, Intake } from '../../load/intake.ts';
 import { DEFAULT_SOURCE, expectedOf, Ledger, positionOf } from '../../load/ledger.ts';
@@ -14,6 +15,7 @@ import { asParameters, replyTo, type Reply } from '../refusal.ts';
 import { flattenJson } from './json-document.ts';
 import { Parser } from './parsing.ts';
 import { Receipt } from './receipt.ts';
+import { RequestSorter } from './sorting.ts';
 import { newCounters, type Counters, type Writer } from './writer.ts';
 
 export interface PostOptions {
@@ -27,6 +29,7 @@ export interface PostOptions {
 interface Route extends PostOptions {
   readonly source: string;
   readonly parser: Parser;
+  readonly sorts: boolean;
 }
 
 const MAX_ROUTES = 4096;
@@ -90,7 +93,8 @@ export class Ingest implements Writer {
       this.parsers.set(key, parser);
     }
     if (this.routes.size === MAX_ROUTES) this.routes.clear();
-    this.routes.set(query, (route = { ...options, source: options.source ?? DEFAULT_SOURCE, parser }));
+    const sorts = needsTimeOrder(parser.plan, this.compiled.policy) && options.reading.time !== 'arrival';
+    this.routes.set(query, (route = { ...options, source: options.source ?? DEFAULT_SOURCE, parser, sorts }));
     return route;
   }
 
@@ -112,22 +116,30 @@ export class Ingest implements Writer {
     if (encoding !== undefined) await checkEncoding(encoding);
     const bytes = isUtf8(body, encoding) ? body : await collect(await toUtf8(only(body), encoding));
     if (!plan.logs && plan.format !== 'csv') flattenJson(bytes);
+    const sorter = route.sorts ? new RequestSorter(plan, bytes, dirname(this.store.path)) : undefined;
     try {
       const intake = new Intake({ ledger, plan, source, allowGaps, tally: receipt.tally, onRefused: receipt.refuse });
       await parser.parse(bytes, (batch, events) => {
-        // A failed ledger must not touch the connection, which its successor uses.
-        void ledger.engine;
         receipt.notes.push(...batch.notes);
-        intake.take(batch, source, events);
-        if (ledger.full || (ledger.holdsLock && performance.now() - this.checkpointedAt > UNAWAITED_MS))
-          this.checkpoint(ledger);
+        if (!sorter?.keep(batch, events)) this.step(ledger, () => intake.take(batch, source, events));
       });
+      if (sorter) await sorter.give((records) => this.step(ledger, () => intake.apply(records)));
     } catch (error) {
       if (error instanceof StoreFailure) this.replace(ledger, error);
       if (!(error instanceof Gap)) throw error;
       receipt.gap = { error: error.message, expected: expectedOf(ledger.sender(source, true)) };
+    } finally {
+      sorter?.close();
     }
     receipt.committed = positionOf(ledger.sender(source, plan.numbered));
+  }
+
+  private step(ledger: Ledger, apply: () => void): void {
+    // A failed ledger throws here, before it can touch the connection, which its successor uses.
+    void ledger.engine;
+    apply();
+    if (ledger.full || (ledger.holdsLock && performance.now() - this.checkpointedAt > UNAWAITED_MS))
+      this.checkpoint(ledger);
   }
 
   /** The requests that come in one turn of the event loop, which is all that came during the last sync, share a checkpoint. */

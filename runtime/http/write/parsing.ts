@@ -65,7 +65,7 @@ export class Parser {
     for (let from = bytes[0] > Byte.OpenObject ? 3 : 0, line = 1; ; await setImmediate()) {
       let to = findLineEnd(bytes, Math.min(from + PIECE_BYTES, bytes.length), bytes.length) + 1;
       if (bytes[to - 1] === CR && bytes[to] === LF) to++;
-      line = reader.read(bytes.subarray(from, to), line, checked);
+      line = reader.read(bytes.subarray(from, to), { offset: from, line }, checked);
       if ((from = to) >= bytes.length) return;
     }
   }

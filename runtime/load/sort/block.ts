@@ -153,3 +153,12 @@ function gather(from: Float64Array, width: number, rows: Int32Array, to: Float64
   for (let index = 0, at = 0; index < rows.length; index++)
     for (let cell = rows[index] * width, end = cell + width; cell < end; cell++) to[at++] = from[cell];
 }
+
+/** Streams may take their times from different fields, and then the first decides. */
+export function timeOf(events: readonly Events[], widths: readonly number[], row: number): number | undefined {
+  for (let target = 0; target < events.length; target++) {
+    const time = events[target].cells[row * widths[target]];
+    if (Number.isFinite(time)) return time;
+  }
+  return undefined;
+}

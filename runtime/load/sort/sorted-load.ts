@@ -13,7 +13,7 @@ import { closeInput, naming, statInput } from '../inputs.ts';
 import type { Records } from '../intake.ts';
 import type { Input, Loader } from '../loader.ts';
 import { HOPELESS_RECORDS, Tally } from '../tally.ts';
-import { FACTS, INPUT, LINE, OFFSET, TEXT_AT, TEXT_BYTES, TIME, type Block } from './block.ts';
+import { FACTS, INPUT, LINE, OFFSET, TEXT_AT, TEXT_BYTES, TIME, timeOf, type Block } from './block.ts';
 import { Scratch } from './scratch.ts';
 import { Sorter } from './sorter.ts';
 import { covers, type Mark, type Stretch } from './stretch.ts';
@@ -262,15 +262,6 @@ const NOT_YET_APPLIED = { unnumbered: 0, lastWasUnusable: true, firstCounted: un
 
 const around = (stretches: readonly Unfinished[], offset: number): Unfinished | undefined =>
   stretches.find(({ stretch }) => stretch.start.offset <= offset && offset < stretch.end);
-
-/** Streams may take their times from different fields, and then the first decides. */
-function timeOf(events: readonly Events[], widths: readonly number[], row: number): number | undefined {
-  for (let target = 0; target < events.length; target++) {
-    const time = events[target].cells[row * widths[target]];
-    if (Number.isFinite(time)) return time;
-  }
-  return undefined;
-}
 
 function findReadable(batch: Batch, part: Part, faults: Tally): void {
   for (let row = 0; row < batch.count && part.firstReadable === undefined; row++) {

@@ -30,7 +30,7 @@ export class Sorter {
 
   constructor(
     private readonly plan: ReadPlan,
-    private readonly scratch: Scratch,
+    private readonly scratch: Pick<Scratch, 'append' | 'read'>,
     private readonly limits = LIMITS,
   ) {
     // The records that fill a run overshoot it a little.
