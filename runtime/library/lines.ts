@@ -30,7 +30,7 @@ export interface LinesReport {
   readonly notTaken: number;
   /** Their numbers had been applied before. */
   readonly skipped: number;
-  /** The further lines of entries, such as stack traces. */
+  /** Further lines, as of a stack trace, that came apart from their entry. They are kept in `_precomputing_rejects`. */
   readonly continued: number;
   readonly lacking: readonly Lack[];
   /** Unreadable or refused, and kept in `_precomputing_rejects`. */

@@ -142,7 +142,7 @@ export class Intake {
 
   /** The number on an unreadable line is believed only where it is the one to expect. */
   private takeUnreadable(row: number, reason: string): void {
-    const { tally, plan } = this.options;
+    const { ledger, tally, plan, source } = this.options;
     const { sender } = this;
     const seq = plan.numbered ? this.batch.rows.seqs[row] : NaN;
     if (plan.numbered && this.resending && seq <= sender.seq) return void tally.skipped++;
@@ -154,7 +154,13 @@ export class Intake {
     if (reason === CONTINUES) {
       this.records--;
       tally.continued++;
-      return;
+      return ledger.reject({
+        source,
+        line: this.given.lineOf(row),
+        stream: null,
+        reason,
+        input: this.given.textOf(row),
+      });
     }
     this.unreadable++;
     tally.rejected++;

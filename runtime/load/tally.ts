@@ -45,7 +45,7 @@ export class Tally {
   /** The streams that declined a late or closed one. */
   readonly decliners = new Set<string>();
   readonly causes: Cause[] = [];
-  /** Log lines that belong to the entry before them. */
+  /** Log lines that belong to the entry before them, but came apart from it. */
   continued = 0;
   readonly lacking: Lack[] = [];
 

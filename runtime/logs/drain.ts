@@ -1,6 +1,6 @@
 // Drain: He, Zhu, Zheng and Lyu, "Drain: An Online Log Parsing Approach with Fixed Depth Tree", ICWS 2017.
 import type { Logs } from '../../compiler/logs.ts';
-import { mayStartWithName, similarity, tokensOf, twinship, WILDCARD } from './similarity.ts';
+import { hashesOf, mayBeSimilar, mayStartWithName, similarity, tokensOf, twinship, WILDCARD } from './similarity.ts';
 
 /** Past either limit, the templates that have waited longest for a line are retired. */
 export const MAX_TEMPLATES = 10_000;
@@ -21,9 +21,11 @@ export interface Template {
 interface Node<T> {
   readonly children: Map<string, Node<T>>;
   readonly templates: T[];
+  /** Of their words, template after template, so that a search reads memory in order. */
+  readonly hashes: number[];
 }
 
-const emptyNode = <T>(): Node<T> => ({ children: new Map(), templates: [] });
+const emptyNode = <T>(): Node<T> => ({ children: new Map(), templates: [], hashes: [] });
 
 /**
  * Groups masked messages. What it does next depends only on its living templates, and not on their order, so those are
@@ -51,6 +53,7 @@ export class Drain<T extends Template> {
     }
     this.living.add(template);
     node.templates.push(template);
+    node.hashes.push(...hashesOf(template.tokens));
     return node.templates;
   }
 
@@ -64,6 +67,7 @@ export class Drain<T extends Template> {
         ? undefined
         : this.best(tokens, true, (words) => twinship(words, tokens, least));
     const template = similar ?? twin ?? this.create(tokens);
+    const { version } = this;
     template.tokens.forEach((word, at) => {
       if (word === tokens[at] || word === WILDCARD) return;
       template.tokens[at] = WILDCARD;
@@ -71,6 +75,10 @@ export class Drain<T extends Template> {
     });
     if (twin) this.uproot(twin);
     if (!similar) this.place(template);
+    else if (this.version !== version) {
+      this.uproot(template);
+      this.plant(template);
+    }
     return template;
   }
 
@@ -83,14 +91,20 @@ export class Drain<T extends Template> {
     let nodes = [this.root];
     this.pathOf(tokens).forEach((word, level) => {
       const steps = word === WILDCARD ? [word] : [word, WILDCARD];
-      nodes = nodes.flatMap(({ children }) =>
-        anyFirstWord && level === 1 ? [...children.values()] : steps.flatMap((step) => children.get(step) ?? []),
-      );
+      const next: Node<T>[] = [];
+      for (const { children } of nodes) {
+        if (anyFirstWord && level === 1) next.push(...children.values());
+        else for (const step of steps) if (children.has(step)) next.push(children.get(step)!);
+      }
+      nodes = next;
     });
+    const sought = hashesOf(tokens);
     let best: T | undefined;
     let highest = 0;
-    for (const { templates } of nodes) {
-      for (const template of templates) {
+    for (const { templates, hashes } of nodes) {
+      for (let index = 0; index < templates.length; index++) {
+        if (!mayBeSimilar(hashes, index * sought.length, sought, this.settings.similarity)) continue;
+        const template = templates[index];
         const score = scoreOf(template.tokens);
         if (score > highest || (score === highest && template.id < (best?.id ?? Infinity)))
           [best, highest] = [template, score];
@@ -116,7 +130,11 @@ export class Drain<T extends Template> {
 
   /** Leaves no empty branch, as a restart would not. */
   private uproot(template: T, node = this.root, steps = tokensOf(template.branch!)): void {
-    if (steps.length === 0) return void node.templates.splice(node.templates.indexOf(template), 1);
+    if (steps.length === 0) {
+      const index = node.templates.indexOf(template);
+      node.hashes.splice(index * template.tokens.length, template.tokens.length);
+      return void node.templates.splice(index, 1);
+    }
     const child = node.children.get(steps[0])!;
     this.uproot(template, child, steps.slice(1));
     if (child.children.size + child.templates.length === 0) node.children.delete(steps[0]);

@@ -122,7 +122,8 @@ export class LogLines implements Format {
   private readLine(from: number, to: number, seq: number, impatient: boolean): boolean {
     const { window, builder } = this.reading;
     const { continuations } = this;
-    const fault = this.parse(from, to, this.hasEscapes) ? this.fillRow() : this.parser.format.misfit;
+    let fault = this.parse(from, to, this.hasEscapes) ? this.fillRow() : this.parser.format.misfit;
+    if (fault !== undefined && this.parseRespaced(from, to)) fault = this.fillRow();
     if (fault !== undefined) {
       const continues = this.mayContinue && continuations?.takesBytes(window.bytes, from, to);
       builder.closeUnreadable(to, continues ? CONTINUES : fault, seq);
@@ -136,8 +137,11 @@ export class LogLines implements Format {
     return end >= 0;
   }
 
-  private readonly isEntry = (from: number, to: number): boolean => {
-    if (!this.parse(from, to, this.reading.window.bytes.subarray(from, to).includes(ESCAPE))) return false;
+  private readonly isEntry = (from: number, to: number): boolean =>
+    (this.parse(from, to, this.reading.window.bytes.subarray(from, to).includes(ESCAPE)) && this.hasTime()) ||
+    (this.parseRespaced(from, to) && this.hasTime());
+
+  private hasTime(): boolean {
     try {
       this.timings[0]?.read(this.parser.line);
       return true;
@@ -145,7 +149,16 @@ export class LogLines implements Format {
       if (error instanceof Unreadable) return false;
       throw error;
     }
-  };
+  }
+
+  /** Only for a second try, since such a space may as well be part of a value. */
+  private parseRespaced(from: number, to: number): boolean {
+    const { bytes } = this.reading.window;
+    const text = decode(bytes, from, to);
+    const respaced = text.replace(UNICODE_SPACE, ' ');
+    if (respaced === text || bytes[from] <= Byte.Space || isDamaged(text, bytes, from, to)) return false;
+    return this.parser.parseText(respaced.replace(COLOUR, ''));
+  }
 
   private parse(from: number, to: number, hasEscapes: boolean): boolean {
     const { bytes, view } = this.reading.window;
@@ -245,6 +258,7 @@ export class LogLines implements Format {
   }
 }
 
+const UNICODE_SPACE = /(?! )\p{Zs}/gu;
 const COLOUR = /\x1b\[[\d;]*[mK]/g;
 
 /** The value of a few digits, with or without a point among them, or else -1. */

@@ -6,7 +6,7 @@ import type { PlannedField, ReadPlan, Target } from '../input/plan.ts';
 /** The name of the line's field that a policy's path stands for. */
 export const nameAt = (path: Path): string => folded(pathText(path));
 
-/** The fault of a line that belongs to the entry before it. It is no error. */
+/** The fault of a line that could not join the entry before it. It is kept, and is no error. */
 export const CONTINUES = 'the line continues an entry';
 
 const MESSAGE: PlannedField = {

@@ -1,4 +1,5 @@
 // Whether a masked message belongs to a template of its length. A score below 0 says that it does not.
+import { hashOf } from '../engine/ids.ts';
 import { Kind, kindOf, namesState } from './words.ts';
 
 export const WILDCARD = '<*>';
@@ -39,6 +40,31 @@ export function similarity(template: readonly string[], message: readonly string
   // A template that has been widened must still take the lines that widened it.
   if (fits) return share >= least / 2 ? 1 + share : -1;
   return share < least || areApart(template, message) ? -1 : share;
+}
+
+/** Small integers, of which only the wildcard's is 0. */
+export const hashesOf = (words: readonly string[]): number[] =>
+  words.map((word) => (word === WILDCARD ? 0 : (hashOf(word) >> 2) | 1));
+
+/**
+ * False only where `similarity` is below 0, for the template whose hashes start at `from`. Most are, and hashes tell so
+ * several times as fast as words.
+ */
+export function mayBeSimilar(
+  hashes: readonly number[],
+  from: number,
+  message: readonly number[],
+  least: number,
+): boolean {
+  let same = 0;
+  let fixed = 0;
+  for (let at = 0; at < message.length; at++) {
+    const hash = hashes[from + at];
+    if (hash === 0) continue;
+    fixed++;
+    if (hash === message[at]) same++;
+  }
+  return same === fixed || same / fixed >= least;
 }
 
 const NAME = /^[([]?[a-z][a-z_-]*[)\]]?:?$/;

@@ -65,7 +65,7 @@ test('entries are whole wherever the reads and checkpoints of a file end', () =>
   expect(rows('SELECT line FROM l').flat()).toEqual(entries.map((text) => text.trimEnd()));
 });
 
-test('a live entry does not wait for the next, and what follows a pause is passed over', async () => {
+test('a live entry does not wait for the next, and what follows a pause is kept apart', async () => {
   const { start, rows, rejects } = putWorkspace(WHOLE);
   const { child, nextLine, exited } = start();
   child.stdin.write(entry('failed'));
@@ -73,8 +73,45 @@ test('a live entry does not wait for the next, and what follows a pause is passe
   child.stdin.write(`${TRACES[0]}${entry('next')}2025-06`);
   while ((await nextLine()) !== 'ok 2');
   child.stdin.end(entry('last').slice(7));
-  expect([await exited, rejects()]).toEqual([0, []]);
+  expect(await exited).toBe(0);
+  expect(
+    rejects()
+      .map(([, text]) => `${text}\n`)
+      .join(''),
+  ).toBe(TRACES[0]);
   expect(rows('SELECT line FROM l').flat()).toEqual(['failed', 'next', 'last'].map((text) => entry(text).trim()));
+});
+
+test('no line of a stack trace is lost when it is numbered, or too long for its entry', () => {
+  const trace = Array.from({ length: 3000 }, (_, index) => `\tat a.long.name.of.a.Class.method(Class.java:${index})`);
+  const lines = [entry('failed'), ...trace.map((line) => `${line}\n`)];
+
+  const long = putWorkspace(WHOLE);
+  expect(long.put(lines.join('')).status).toBe(0);
+  const kept = [...long.rows('SELECT line FROM l').flat(), ...long.rejects().map(([, text]) => text)];
+  expect(`${kept.join('\n')}\n`).toBe(lines.join(''));
+
+  const { put, rejects } = putWorkspace(WHOLE);
+  const { status, stderr } = put(numbered(lines.slice(0, 3)), '--seq');
+  expect([status, stderr]).toEqual([0, expect.stringContaining('kept 2 further lines')]);
+  put(numbered(lines.slice(0, 4)), '--seq');
+  expect(rejects()).toEqual([2, 3, 4].map((line) => [line, `${line} ${trace[line - 2]}`]));
+});
+
+test('a Unicode space parts fields where the line would not fit otherwise', () => {
+  const { put, rows } = putWorkspace(`logs { format "<level> <timestamp> <message>" }
+    stream l from logs { key level  field name  raw keep forever }`);
+  const lines = [
+    'INFO 2025-06-02 09:00:00 saved name="a\u00a0b"',
+    'WARN\u00a02025-06-02\u00a009:00:01\u00a0saved\u3000name=c',
+    'KeyError\u202f2025-06-02T09:00:02Z\u202fsaved',
+  ];
+  expect(put(`${lines.join('\n')}\n`).status).toBe(0);
+  expect(rows('SELECT level, name, line FROM l')).toEqual([
+    ['INFO', 'a\u00a0b', lines[0]],
+    ['WARN', 'c', lines[1]],
+    ['KeyError', null, lines[2]],
+  ]);
 });
 
 test('input with no entry is not taken for a stack trace', () =>

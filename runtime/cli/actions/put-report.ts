@@ -19,7 +19,9 @@ export function report(tally: Tally, file: string): string {
       `${counted(count, 'line')} had no "${field}", so the stream ${stream} did not count ${count === 1 ? 'it' : 'them'}`,
     );
   if (tally.continued > 0)
-    lines.push(`passed over ${counted(tally.continued, 'further line')} of multi-line entries, such as stack traces`);
+    lines.push(
+      `kept ${counted(tally.continued, 'further line')} of multi-line entries, such as stack traces, in _precomputing_rejects`,
+    );
   if (skipped > 0) {
     lines.push(`${were(skipped)} skipped as already applied; a sender that starts again from 1 needs a new --source`);
   }
