@@ -2,7 +2,6 @@
 import type { Expression, Path } from '../grammar/syntax.ts';
 import type { Expr } from './ir/expr.ts';
 import type { Query } from './query.ts';
-import type { Zone } from './values/zone.ts';
 
 /** `any` is for values of mixed kinds, and for arrays and objects. */
 export type ColumnType = 'integer' | 'real' | 'text' | 'boolean' | 'any';
@@ -11,8 +10,6 @@ export interface Column {
   /** One step, its name, unless it is nested. */
   readonly path: Path;
   readonly type: ColumnType;
-  /** For dates and times as text: writes a time from a query as the column would, so that the two compare rightly. */
-  readonly respell?: (time: string, zone: Zone | undefined) => string;
 }
 
 export interface Schema {
@@ -24,7 +21,7 @@ export interface Schema {
   nested?(path: Path): Column | undefined;
   /** The number of rows, or an estimate. */
   readonly rows: number;
-  /** The names of the columns that look like times, for a WINDOW where none has a usual name. */
+  /** The names of the columns that look like times. */
   readonly times?: readonly string[];
 }
 

@@ -63,7 +63,10 @@ export class TableColumns implements Source {
         return found && others.length === 0 && !this.isTime(path) ? [found.relation.alias, ...found.column.path] : path;
       },
       truthsIn: (expr) => this.truths.get(expr),
-      columnOf: (expr) => (expr.kind === 'variable' ? this.used.get(expr.name)?.column : undefined),
+      holdsTimes: (expr) => {
+        const used = expr.kind === 'variable' ? this.used.get(expr.name) : undefined;
+        return used?.relation.schema.times?.includes(columnName(used.column)) ?? false;
+      },
       ownWindows: !hasWindows,
     };
   }

@@ -8,11 +8,11 @@ import { convert, truncate } from '../ir/convert.ts';
 import { type Expr, isLiteral, literal, variable } from '../ir/expr.ts';
 import { and, cases, compare, isIn, isNull, not, or } from '../ir/logic.ts';
 import { concatenate, like } from '../ir/text.ts';
-import type { Column } from '../tables.ts';
 import { LARGEST_REAL, parseNumber } from '../values/number.ts';
 import { MICROS, toTime } from '../values/time.ts';
 import type { Zone } from '../values/zone.ts';
 import { FUNCTIONS } from './functions.ts';
+import { inOneSpelling } from './time-test.ts';
 
 /** `nesting` is how deep the reference already is. */
 export type Resolve = (path: Path, span: Span, nesting: number) => Expr;
@@ -28,8 +28,8 @@ export interface Hooks {
   readonly printsReals?: boolean;
   /** Nobody declared a table's columns, so one of text can be read as what it meets, as a value of type `any` is. */
   readonly overTables?: 'rows' | 'groups';
-  /** The column of a table that an expression is, if it is one. */
-  readonly columnOf?: (expr: Expr) => Column | undefined;
+  /** Whether an expression is a table's column of times. Only tables have it. */
+  readonly holdsTimes?: (expr: Expr) => boolean;
   /** For a time that is written without an offset. */
   readonly zone?: Zone;
 }
@@ -139,10 +139,9 @@ export class ExpressionChecker {
   }
 
   /** Values that meet each other: all text, or all numbers. One that may be either is what the others are. */
-  alike(nodes: readonly Expression[]): Expr[] {
-    const written = nodes.map((node) => this.any(node));
+  alike(nodes: readonly Expression[], written = nodes.map((node) => this.any(node))): Expr[] {
     const meetsTime = written.includes(TIME_IN_SECONDS) || written.includes(OPTIONAL_TIME_IN_SECONDS);
-    const all = meetsTime ? written.map((expr) => asTime(expr, this.hooks.zone)) : this.respelled(written);
+    const all = meetsTime ? written.map((expr) => asTime(expr, this.hooks.zone)) : written;
     const present = all.filter((expr) => !isLiteral(expr, null));
     const meetsNumber = present.some(({ type }) => type !== 'text' && type !== 'any');
     const typed = present.filter((expr) => (meetsNumber ? !this.isLoose(expr) : expr.type !== 'any'));
@@ -174,14 +173,11 @@ export class ExpressionChecker {
     });
   }
 
-  private respelled(exprs: Expr[]): Expr[] {
-    const { columnOf, zone } = this.hooks;
-    const respell = exprs.map((expr) => columnOf?.(expr)?.respell).find(Boolean);
-    return exprs.map((expr) =>
-      respell && expr.kind === 'literal' && typeof expr.value === 'string'
-        ? literal(respell(expr.value, zone), 'text')
-        : expr,
-    );
+  /** The same, for values that are only compared. */
+  compared(nodes: readonly Expression[]): Expr[] {
+    const { holdsTimes, zone } = this.hooks;
+    const written = nodes.map((node) => this.any(node));
+    return this.alike(nodes, holdsTimes ? inOneSpelling(written, holdsTimes, zone) : written);
   }
 
   private lower(node: Expression): Expr {
@@ -234,7 +230,7 @@ export class ExpressionChecker {
       case 'is null':
         return isNull(this.any(left));
     }
-    const [subject, ...others] = this.alike(operands);
+    const [subject, ...others] = this.compared(operands);
     if (operator === 'in' && subject.type === 'any') return or(...others.map((other) => compare('=', subject, other)));
     if (operator === 'in') return isIn(subject, others);
     if (operator === 'between') return and(compare('>=', subject, others[0]), compare('<=', subject, others[1]));
@@ -297,7 +293,7 @@ export class ExpressionChecker {
     if (branches.length > MAX_NESTING)
       throw new Mistake(`a CASE is limited to ${MAX_NESTING} branches`, span, 'join the answers to a table instead');
     const whens = branches.map(({ when }) => when);
-    const [tested, ...candidates] = subject ? this.alike([subject, ...whens]) : [];
+    const [tested, ...candidates] = subject ? this.compared([subject, ...whens]) : [];
     const conditions = subject
       ? candidates.map((candidate) => compare('=', tested, candidate))
       : whens.map((when) => this.condition(when));

@@ -109,9 +109,13 @@ export class Groups {
       const aggregate = aggregateOf(node);
       return aliased(node) ?? this.find(node)?.read ?? (aggregate && this.call(node as CallNode, aggregate));
     };
+    const { tables } = this.events.source;
+    const holdsTimes = (expr: Expr): boolean =>
+      this.parts.some(({ read, value }) => read === expr && read.type === value.type && tables?.holdsTimes(value));
     return new ExpressionChecker((path, span) => this.ungrouped(path, span, aliases), 0, {
       intercept,
       ...this.events.hooks('groups'),
+      holdsTimes: tables && holdsTimes,
       onNumber: (expr) => {
         const origins: Expr[] = originsOf(expr);
         for (const { read, value } of this.parts) if (origins.includes(read)) this.events.mayDrift(value);

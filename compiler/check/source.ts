@@ -4,7 +4,6 @@ import type { Expression, Path, Select, Span } from '../../grammar/syntax.ts';
 import { type Expr, variable } from '../ir/expr.ts';
 import type { InputField } from '../policy.ts';
 import type { Item, Query } from '../query.ts';
-import type { Column } from '../tables.ts';
 import type { Zone } from '../values/zone.ts';
 import { ExpressionChecker, type Hooks, OPTIONAL_TIME_IN_SECONDS, TIME } from './expression.ts';
 import { declared, folded, pathText } from './names.ts';
@@ -24,7 +23,7 @@ export interface Source {
     identify(path: Path): Path;
     /** The column of booleans that an expression is, if it is one. */
     truthsIn(expr: Expr): InputField | undefined;
-    columnOf(expr: Expr): Column | undefined;
+    holdsTimes(expr: Expr): boolean;
     /** Whether `window_start` is one of their columns, and does not come from WINDOW. */
     readonly ownWindows: boolean;
   };
@@ -69,7 +68,7 @@ export class EventScope {
   hooks(over: Hooks['overTables']): Hooks {
     const { printsReals, zone } = this.options;
     const { tables } = this.source;
-    return { inSelect: true, printsReals, zone, overTables: tables && over, columnOf: tables?.columnOf };
+    return { inSelect: true, printsReals, zone, overTables: tables && over, holdsTimes: tables?.holdsTimes };
   }
 
   checker(intercept?: Hooks['intercept'], inWhere = false): ExpressionChecker {

@@ -71,7 +71,7 @@ export function checkTableQuery(select: TableSelect, schemas: readonly Schema[],
     piecesOf(condition).map((node) => {
       const text = written(node.span);
       if (node.kind !== 'operator' || node.operator !== '=') return { ...operand(checker.condition(node), node), text };
-      const values = checker.alike(node.operands);
+      const values = checker.compared(node.operands);
       const [a, b] = values.map((value, side) =>
         operand(value.type === 'any' ? equalityKey(value) : value, node.operands[side]),
       );

@@ -9,6 +9,7 @@ export * from './any.ts';
 export * from './bits.ts';
 export * from './integers.ts';
 export * as text from './text.ts';
+export * from './time.ts';
 
 /** By code point, as SQLite orders UTF-8; `<` would go by UTF-16 unit. */
 export function compareText(a: string | null, b: string | null): number {

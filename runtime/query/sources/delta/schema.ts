@@ -32,9 +32,9 @@ const PRIMITIVES = new Map<string, ColumnType>(Object.entries({
 } as const));
 
 const TIMES: Readonly<Record<string, Field['time']>> = {
-  date: { kind: 'date', digits: 0 },
-  timestamp_ntz: { kind: 'local', digits: 6 },
-  timestamp: { kind: 'instant', digits: 6 },
+  date: 'date',
+  timestamp_ntz: 'local',
+  timestamp: 'instant',
 };
 
 const isStruct = (type: unknown): type is Struct => isObject(type) && Array.isArray(type.fields);
@@ -108,5 +108,5 @@ export function partitionValue(text: unknown, { type, time }: Field, { instants 
   const millis = Date.parse(`${date}T${clock}Z`);
   if (Number.isNaN(millis)) return undefined;
   const micros = BigInt(millis) * 1000n + BigInt(fraction.padEnd(6, '0'));
-  return new Timestamps(6, time.kind === 'instant' ? instants : 'local').text(micros);
+  return new Timestamps(6, time === 'instant' ? instants : 'local').text(micros);
 }

@@ -48,7 +48,7 @@ export function meaningOf(element: SchemaElement, times: TimeSettings): Meaning 
         type: 'text',
         value: dateText,
         micros: (day: number) => day * 86_400e6,
-        time: { kind: 'date', digits: 0 },
+        time: 'date',
       };
     case 'TIME': {
       const clock = new Timestamps(digits, 'local');
@@ -94,7 +94,7 @@ function timestamp(digits: number, inUtc: boolean, times: TimeSettings): Meaning
     value: (ticks: Integer) => spelling.text(inMicros ? exactMicros(ticks) : ticks),
     pack: (ticks: Integer, texts) => spelling.pack(inMicros ? exactMicros(ticks) : ticks, texts),
     micros: (ticks: Integer) => Number(exactMicros(ticks)),
-    time: { kind: isInstant ? 'instant' : 'local', digits },
+    time: isInstant ? 'instant' : 'local',
   };
 }
 

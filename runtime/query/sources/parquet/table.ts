@@ -23,7 +23,7 @@ import { meaningOf, type Meaning, type TimeSettings } from './meaning.ts';
 import { readValues } from './nested.ts';
 import { readPages, Scratch } from './pages.ts';
 import { descend, isLeaf } from './schema.ts';
-import { HasFraction, respell, type TimeKind } from './times.ts';
+import { HasFraction, type TimeKind } from './times.ts';
 
 export interface Field extends Column {
   /** Its path in the files, as far as structs lead. */
@@ -80,18 +80,12 @@ export class ParquetTable implements Table {
     private readonly hasFractions = new Map<string, boolean>(),
   ) {
     ({ description: this.description, rows: this.rows } = layout);
-    this.columns = layout.columns.map((field) => this.columnOf(field));
+    this.columns = layout.columns;
     this.times = layout.columns.flatMap(({ time, path }) => (time ? flatName(path) : []));
   }
 
   nested(path: Path): Column | undefined {
-    const field = this.layout.field(path);
-    return field && this.columnOf(field);
-  }
-
-  private columnOf({ path, type, time }: Field): Column {
-    const hasFractions = this.hasFractions.get(flatName(path)) ?? false;
-    return { path, type, respell: time && ((text, zone) => respell(text, zone, time, hasFractions)) };
+    return this.layout.field(path);
   }
 
   notes(): string[] {
@@ -130,7 +124,7 @@ export class ParquetTable implements Table {
 
   async confirm(request?: ScanRequest): Promise<void> {
     const isGuessed = ({ path }: Column): boolean =>
-      this.layout.field(path)?.time?.kind === 'instant' && !this.hasFractions.has(flatName(path));
+      this.layout.field(path)?.time === 'instant' && !this.hasFractions.has(flatName(path));
     // A query that asks about all columns is after their names and types, which are certain.
     const columns = request?.columns.filter(isGuessed) ?? [];
     if (columns.length > 0) for await (const batch of this.scan({ columns })) void batch;
@@ -140,7 +134,7 @@ export class ParquetTable implements Table {
     const want = ({ path }: Column, cell: number, timeOf?: TimeOf): Wanted => {
       const field = this.layout.field(path)!;
       const instants = timeOf ? 'short' : this.hasFractions.get(flatName(path)) ? 'full' : guess;
-      const isInstant = this.layout.declaresTimes ? field.time?.kind === 'instant' : undefined;
+      const isInstant = this.layout.declaresTimes ? field.time === 'instant' : undefined;
       return { field, cell, timeOf, zone: time?.zone ?? UTC, times: { instants, isInstant }, scratch: new Scratch() };
     };
     const timed = time && want(time, 0, await timeReaderFor(time, this.layout.timeFormat));
@@ -219,7 +213,7 @@ const asTime = ({ micros, value, time: stated }: Meaning, timeOf: TimeOf, zone: 
   type: 'real',
   value: (stored) => {
     const time = micros
-      ? stated?.kind === 'instant'
+      ? stated === 'instant'
         ? micros(stored)
         : fromLocal(micros(stored), zone)
       : timeOf(value(stored));

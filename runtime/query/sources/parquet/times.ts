@@ -1,7 +1,5 @@
 // Dates and times as ISO 8601 text, which sorts as they do.
 import { narrow, type Integer } from '../../../../compiler/values/number.ts';
-import { MICROS, toTime } from '../../../../compiler/values/time.ts';
-import type { Zone } from '../../../../compiler/values/zone.ts';
 import { Byte, decode, writeDigits } from '../../../input/bytes.ts';
 import type { TextPack } from '../cells.ts';
 
@@ -94,30 +92,5 @@ function writeField(bytes: Uint8Array, from: number, mark: number, value: number
   return writeDigits(bytes, from + 1, value, digits);
 }
 
-/** What a column of dates or timestamps holds. Its ticks are `10 ** -digits` seconds. */
-export interface TimeKind {
-  readonly kind: 'date' | 'local' | 'instant';
-  readonly digits: number;
-}
-
-/** Text that is no time stays as it is. A time between two that the column can hold sorts between them. */
-export function respell(
-  text: string,
-  zone: Zone | undefined,
-  { kind, digits }: TimeKind,
-  hasFractions: boolean,
-): string {
-  const micros = /^ *\d{4}-/.test(text) ? toTime(text, kind === 'instant' ? zone : undefined) : undefined;
-  // Only microseconds are parsed, so more digits are taken to be as the column has them.
-  if (micros === undefined || /\.\d{7}/.test(text)) return text;
-  if (kind === 'local') return new Timestamps(6, kind).text(micros);
-  const shown = hasFractions ? digits : 0;
-  const step = kind === 'date' ? DAY_SECONDS * MICROS : 10 ** Math.max(0, 6 - shown);
-  const past = ((micros % step) + step) % step;
-  const ticks = (BigInt(micros - past) * 10n ** BigInt(digits)) / BigInt(MICROS);
-  const before =
-    kind === 'date'
-      ? dateText((micros - past) / step)
-      : new Timestamps(digits, hasFractions ? 'full' : 'whole').text(ticks);
-  return past === 0 ? before : `${before}+`;
-}
+/** What a column of dates or timestamps holds. */
+export type TimeKind = 'date' | 'local' | 'instant';
