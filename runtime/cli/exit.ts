@@ -17,7 +17,7 @@ export async function reportError(program: string, error: unknown): Promise<void
 async function explain(error: unknown): Promise<string> {
   if (error instanceof Failure) return error.message;
   if (isSystemError(error)) return `${error.path ?? error.syscall}: ${describeSystemError(error)}`;
-  const { isSqliteError } = await import('../store/sqlite.ts');
+  const { isSqliteError } = await import('../store/faults.ts');
   if (isSqliteError(error)) return `${error.message} (${error.code})`;
   return `internal error\n${error instanceof Error ? error.stack : String(error)}`;
 }

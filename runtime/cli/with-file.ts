@@ -1,7 +1,8 @@
 import type { Compiled } from '../../compiler/index.ts';
 import { Failure } from '../errors.ts';
 import { storedPolicy } from '../store/schema.ts';
-import { isSqliteError, openStore } from '../store/sqlite.ts';
+import { isSqliteError } from '../store/faults.ts';
+import { openStore } from '../store/sqlite.ts';
 import type { Store } from '../store/store.ts';
 
 /** Opens an existing file with its own policy. */

@@ -63,6 +63,8 @@ export class PrecomputedFile {
   private readonly inlets = new Map<string, Inlet>();
   private readonly lineInlets = new Map<string, LineInlet>();
   private readonly outcome = new Uint16Array(1);
+  /** For each checkpoint that the disk has yet to take, oldest first, where its sources stood before it. */
+  private readonly unsaved = new Set<Map<string, number>>();
   private closed = false;
 
   /** Use `open`. */
@@ -138,13 +140,14 @@ export class PrecomputedFile {
   /** Resolves once every event so far is safely in the file. */
   async checkpoint(): Promise<void> {
     this.write();
+    await this.store.saved?.();
   }
 
   /** The last number of a source that is in the file; for a source without numbers, how many events it has counted. */
   position(source: string = DEFAULT_SOURCE): number {
     this.checkOpen();
-    const sender = this.ledger.stored(checkedSource(source));
-    return sender ? positionOf(sender) : 0;
+    for (const before of this.unsaved) if (before.has(source)) return before.get(source)!;
+    return this.storedPosition(checkedSource(source));
   }
 
   /** The current rows of an answer or view, those that equal `where` if it is given, or the rows of a SELECT. */
@@ -208,6 +211,7 @@ export class PrecomputedFile {
     } finally {
       this.closed = true;
       this.store.close();
+      await this.store.saved?.();
     }
   }
 
@@ -228,7 +232,19 @@ export class PrecomputedFile {
     this.checkOpen();
     if (!this.ledger.dirty) return;
     this.schedule.reset();
+    if (!this.store.saved) return this.ledger.checkpoint();
+    const before = new Map(this.ledger.waitingSources.map((source) => [source, this.storedPosition(source)]));
     this.ledger.checkpoint();
+    this.unsaved.add(before);
+    this.store.saved().then(
+      () => this.unsaved.delete(before),
+      (error) => this.ledger.fail(error),
+    );
+  }
+
+  private storedPosition(source: string): number {
+    const sender = this.ledger.stored(source);
+    return sender ? positionOf(sender) : 0;
   }
 
   private checkOpen(): void {

@@ -1,9 +1,8 @@
-import { existsSync } from 'node:fs';
 import type { Compiled } from '../../compiler/index.ts';
 import { Failure, UsageError } from '../errors.ts';
 import { type Migration, type MigrationSettings, migrateStore } from '../migrate/migrate.ts';
 import type { Progress } from '../progress.ts';
-import { openStore } from '../store/sqlite.ts';
+import { host } from './node-host.ts';
 import { policyOf } from './policy.ts';
 
 export interface MigrateOptions extends MigrationSettings {
@@ -16,16 +15,17 @@ export async function migrate(path: string, options: MigrateOptions, progress?: 
   if (typeof path !== 'string' || path === '') throw new UsageError('migrate needs the path of a file');
   const wanted = policyOf(options?.policy);
   if (!wanted) throw new UsageError('migrate needs the new policy');
-  if (!existsSync(path)) throw new Failure(`${path}: no such file`);
+  if (!(await host.hasFile(path))) throw new Failure(`${path}: no such file`);
   // An Engine would go on by the old policy, so this takes the lock that keeps a second one out.
-  const store = openStore(path, { access: options.dryRun ? 'read' : 'engine' });
+  const store = await host.openStore(path, { access: options.dryRun ? 'read' : 'engine' });
   try {
     return migrateStore(store, wanted, {
       ...options,
       progress,
-      openScratch: () => openStore(':memory:', { access: 'engine' }),
+      openScratch: host.openScratch,
     });
   } finally {
     store.close();
+    await store.saved?.();
   }
 }

@@ -1,12 +1,11 @@
-import { existsSync } from 'node:fs';
 import type { Compiled } from '../../compiler/index.ts';
 import { UsageError } from '../errors.ts';
 import { loadCalendar } from '../input/times.ts';
 import { parseEvery } from '../load/schedule.ts';
 import { loadLogLibraries } from '../logs/survey.ts';
 import { ensureSchema } from '../store/schema.ts';
-import { openStore } from '../store/sqlite.ts';
 import { PrecomputedFile } from './file.ts';
+import { host } from './node-host.ts';
 import { policyOf } from './policy.ts';
 
 export interface OpenOptions {
@@ -27,8 +26,9 @@ export async function open(
   if (sync !== 'full' && sync !== 'normal') throw new UsageError(`sync must be "full" or "normal"`);
   const schedule = every === 'manual' ? every : parseEvery(every);
   const compiled = policyOf(policy);
-  if (!compiled && !existsSync(path)) throw new UsageError(`${path}: no such file; to make it, pass its policy`);
-  const store = openStore(path, { access: 'engine', sync });
+  if (!compiled && !(await host.hasFile(path)))
+    throw new UsageError(`${path}: no such file; to make it, pass its policy`);
+  const store = await host.openStore(path, { access: 'engine', sync });
   try {
     const stored = ensureSchema(store, compiled);
     if (stored.policy.streams.some(({ time }) => time?.format)) await loadCalendar();

@@ -1,12 +1,12 @@
 import { type Explained, planLines } from '../../compiler/plan/explain.ts';
 import { distinctNames } from '../cli/output/json.ts';
 import { UsageError } from '../errors.ts';
-import { memoryGuard } from '../query/memory/guard.ts';
 import { asOutOfMemory } from '../query/memory/limit.ts';
 import { withObjects } from '../query/objects.ts';
 import { answer, type QuerySettings } from '../query/query.ts';
-import { type CatalogOptions, openCatalog } from '../query/sources/catalog.ts';
+import type { CatalogOptions } from '../query/sources/catalog.ts';
 import { parseZone } from '../zone.ts';
+import { host } from './node-host.ts';
 import { type DriftReport, driftReports, plain, type StreamRow } from './stream/rows.ts';
 
 export interface QueryOptions
@@ -41,8 +41,8 @@ export async function query<Row = StreamRow>(sql: string, options: QueryOptions 
   if (odd !== undefined) throw new UsageError(`tables.${odd} must be a path or an array of objects`);
   const paths = entries.filter((entry): entry is [string, string] => typeof entry[1] === 'string');
   const arrays = entries.filter((entry): entry is [string, object[]] => Array.isArray(entry[1]));
-  const guard = memoryGuard('maxMemory', maxMemory);
-  const files = openCatalog({ ...sources, tables: Object.fromEntries(paths) });
+  const guard = host.memoryGuard('maxMemory', maxMemory);
+  const files = host.openCatalog({ ...sources, tables: Object.fromEntries(paths) });
   const catalog = withObjects(Object.fromEntries(arrays), files, sources.timeFormat);
   try {
     const mode = analyze ? 'analyze' : explain ? 'explain' : undefined;

@@ -10,6 +10,7 @@ import type { Store } from '../store/store.ts';
 import { Fingerprinter, HEAD_BYTES, type Fingerprint } from './fingerprint.ts';
 import { findCountedLine, pruneFirstLines, writeFirstLine } from './first-lines.ts';
 import type { Intake } from './intake.ts';
+import { loadKey } from './load-key.ts';
 import { ShortBookmarks } from './short-bookmarks.ts';
 import type { Stretch } from './sort/stretch.ts';
 
@@ -47,18 +48,6 @@ interface Search {
   readonly head: string;
   /** Whether another run may have gone further than `found`, in content that differs. */
   readonly mayDiverge: boolean;
-}
-
-/** The same content counts once per load. */
-export function loadKey({ targets, numbered }: ReadPlan, source: string): string {
-  const presets = targets.flatMap(({ fields }) =>
-    fields.flatMap(({ name, preset }) => (preset === null ? [] : [[name, preset]])),
-  );
-  return JSON.stringify({
-    streams: targets.map(({ name }) => name),
-    set: presets,
-    source: numbered ? source : undefined,
-  });
 }
 
 function bookmarkAfter(batch: Batch, fingerprint: Fingerprint, intake: Outcome): Bookmark {

@@ -97,6 +97,11 @@ export class Ledger {
     return { source, numbered: numbered === 1, seq: Number(seq), events: Number(events), newest: micros };
   }
 
+  /** The sources whose positions the next checkpoint may change. */
+  get waitingSources(): string[] {
+    return [...this.senders.keys()];
+  }
+
   /** The record to update. It is good until the next checkpoint. */
   sender(source: string, numbered: boolean): Sender {
     let sender = this.senders.get(source);

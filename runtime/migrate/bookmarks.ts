@@ -4,7 +4,7 @@ import { findNamed } from '../../compiler/check/names.ts';
 import type { Policy } from '../../compiler/policy.ts';
 import { UsageError } from '../errors.ts';
 import { planReading, type ReadOptions } from '../input/plan.ts';
-import { loadKey } from '../load/bookmarks.ts';
+import { loadKey } from '../load/load-key.ts';
 import type { Store } from '../store/store.ts';
 
 /** Undefined where the policy would refuse the command. */

@@ -3,7 +3,7 @@ import type { Compiled } from '../../compiler/index.ts';
 import { TIME_FORMS, toTime } from '../../compiler/values/time.ts';
 import { UsageError } from '../errors.ts';
 import { findStream } from '../input/plan.ts';
-import { isSqliteError } from '../store/sqlite.ts';
+import { isSqliteError } from '../store/faults.ts';
 import type { Store } from '../store/store.ts';
 import { isoTime } from './iso-time.ts';
 

@@ -1,12 +1,16 @@
 import { folded } from '../../compiler/check/names.ts';
 import { Mistake, PolicyError, nearest } from '../../grammar/diagnostics.ts';
 import { UsageError } from '../errors.ts';
-import { isSqliteError } from '../store/sqlite.ts';
+import { isSqliteError } from '../store/faults.ts';
 import type { SqlValue, Statement, Store } from '../store/store.ts';
 import type { Result } from './read.ts';
 import { relationNames, type Declared } from './relations.ts';
 
 const MAX_QUERY_BYTES = 1024 * 1024;
+
+/** A UTF-16 unit takes at most three bytes, so most queries need not be encoded. */
+const isTooLong = (sql: string): boolean =>
+  3 * sql.length > MAX_QUERY_BYTES && new TextEncoder().encode(sql).length > MAX_QUERY_BYTES;
 
 // The words and names of a statement, and the comments and texts in which none are looked for.
 const TOKEN = /--.*|\/\*[^]*?(?:\*\/|$)|'[^']*'?|[\p{L}\p{N}_]+|\S/gu;
@@ -22,7 +26,7 @@ const READS_ONLY = 'only SQL that reads is run here, such as SELECT';
 
 /** Runs one statement that only reads. A mistake in it is a `UsageError`. */
 export function prepareSelect(store: Store, compiled: Declared, sql: string): Result {
-  if (Buffer.byteLength(sql) > MAX_QUERY_BYTES) throw new UsageError('a query is limited to 1 MiB');
+  if (isTooLong(sql)) throw new UsageError('a query is limited to 1 MiB');
   refusePragma(sql);
   const explain = (error: unknown): unknown => asUsageError(error, store, compiled, sql);
   let statement: Statement;

@@ -2,6 +2,11 @@ import { StoreFailure } from '../errors.ts';
 
 export const codeOf = (error: unknown): string => String((error as { code?: unknown } | null)?.code);
 
+/** Errors of the driver carry a `code` such as `SQLITE_FULL`. */
+export function isSqliteError(error: unknown): error is Error & { code: string } {
+  return codeOf(error).startsWith('SQLITE_');
+}
+
 export const BUSY_TIMEOUT_MS = 30_000;
 
 const NEEDS_FOLDER = 'SQLite keeps its -wal and -shm files beside it, so its folder must be writable, even to read it';

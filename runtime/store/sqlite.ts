@@ -5,28 +5,14 @@ import type Database from 'better-sqlite3';
 import { narrow } from '../../compiler/values/number.ts';
 import { Failure, StoreFailure } from '../errors.ts';
 import { BUSY_TIMEOUT_MS, codeOf, explained } from './faults.ts';
-import type { Scan, SqlValue, Statement, Store } from './store.ts';
+import { IN_MEMORY, type Scan, type SqlValue, type Statement, type Store, type StoreOptions } from './store.ts';
 
 // Importing a CommonJS package makes Node scan its source first, which `require` skips.
 const Driver = createRequire(import.meta.url)('better-sqlite3') as typeof Database;
 
-export interface StoreOptions {
-  /** `engine` creates a missing file, and keeps other Engines off it until it is closed. */
-  readonly access: 'read' | 'write' | 'engine';
-  readonly sync?: 'full' | 'normal';
-  /** What to call the one that is kept off. */
-  readonly writer?: string;
-}
-
 const LONGEST_LOG_PAGES = 8000;
 /** The log grows for as long as a reader stays, and is cut back to this afterwards. */
 const KEPT_LOG_BYTES = 64 * 2 ** 20;
-const IN_MEMORY = ':memory:';
-
-/** Errors of the driver carry a `code` such as `SQLITE_FULL`. */
-export function isSqliteError(error: unknown): error is Error & { code: string } {
-  return codeOf(error).startsWith('SQLITE_');
-}
 
 export function openStore(path: string, { access, sync = 'full', writer = 'Engine' }: StoreOptions): Store {
   if (access !== 'engine' && !existsSync(path)) throw new Failure(`${path}: no such file`);

@@ -14,6 +14,16 @@ export interface Statement {
 /** `visit` gets each row in turn, and must not use the store. */
 export type Scan = (parameters: readonly SqlValue[], visit: (row: SqlValue[]) => void) => void;
 
+export const IN_MEMORY = ':memory:';
+
+export interface StoreOptions {
+  /** `engine` creates a missing file, and keeps other Engines off it until it is closed. */
+  readonly access: 'read' | 'write' | 'engine';
+  readonly sync?: 'full' | 'normal';
+  /** What to call the one that is kept off. */
+  readonly writer?: string;
+}
+
 /** One connection to one SQLite file. Nothing outside `store/` knows the driver. */
 export interface Store {
   readonly path: string;
@@ -26,5 +36,7 @@ export interface Store {
   serialize(): Uint8Array;
   /** Throws if the path no longer leads to this file, so that what is written to it would not be found. */
   checkInPlace?(): void;
+  /** Only where a commit returns before the disk has it. Resolves once it has all so far, and after `close`, is let go. */
+  saved?(): Promise<void>;
   close(): void;
 }

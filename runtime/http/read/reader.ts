@@ -1,7 +1,8 @@
 import type { Compiled } from '../../../compiler/index.ts';
 import { Failure, StoreFailure, UsageError } from '../../errors.ts';
 import { storedPolicy } from '../../store/schema.ts';
-import { isSqliteError, openStore } from '../../store/sqlite.ts';
+import { isSqliteError } from '../../store/faults.ts';
+import { openStore } from '../../store/sqlite.ts';
 import type { Store } from '../../store/store.ts';
 import { errorReply, replyTo, type Reply } from '../refusal.ts';
 import { READS, type Asked, type OpenFile, type ReadName } from './reads.ts';

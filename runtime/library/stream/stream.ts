@@ -9,9 +9,9 @@ import type { Store } from '../../store/store.ts';
 import type { ClosedWindow, PipelineOptions } from '../../stream/pipeline.ts';
 import { DEFAULT_RING, type Ring } from '../../stream/ring.ts';
 import { hopsOf } from '../../stream/running.ts';
-import { openSpill } from '../../stream/spill/open.ts';
 import { DEFAULT_NAME, Spill } from '../../stream/spill/spill.ts';
 import { parseZone } from '../../zone.ts';
+import { host } from '../node-host.ts';
 import { Answers } from './answers.ts';
 import { ContinuousQuery } from './continuous.ts';
 import { parseLine } from './json.ts';
@@ -74,7 +74,7 @@ export class Stream {
     this.zone = parseZone('zone', options.zone);
     this.times = new EventTimes(options.time, options.now ?? (() => Date.now()), this.zone);
     this.ring = tapeRing(this.settings.ring ?? DEFAULT_RING);
-    this.store = options.spill === undefined ? undefined : openSpill(options.spill);
+    this.store = options.spill === undefined ? undefined : host.openSpill(options.spill);
   }
 
   /** Takes an object, which is copied, or a line of JSON. */

@@ -1,5 +1,6 @@
 import { Failure } from '../../errors.ts';
-import { isSqliteError, openStore } from '../../store/sqlite.ts';
+import { isSqliteError } from '../../store/faults.ts';
+import { openStore } from '../../store/sqlite.ts';
 import type { Store } from '../../store/store.ts';
 import { ensureSpillTables } from './tables.ts';
 
