@@ -9,7 +9,7 @@ import { findKey } from '../../read/range/options.ts';
 import { readRange, type Coverage, type RangeOptions } from '../../read/range/range.ts';
 import { parseStep } from '../../read/range/steps.ts';
 import type { Cell, Charts, Series } from '../../web/model.ts';
-import { storedKey, type Asked } from './asked.ts';
+import { storedKey, templateKeyOf, type Asked } from './asked.ts';
 
 const STEPS = 180;
 const MOST_GROUPS = 8;
@@ -61,12 +61,14 @@ export function charts(asked: Asked): Charts {
     for (const row of some) steps[edges.findLastIndex((edge) => edge <= Number(row[0]))] = row;
     return Object.fromEntries(names.map((name, at) => [name, steps.map((row) => row?.at(at - names.length) ?? null)]));
   };
+  const templateKey = templateKeyOf(stream)?.name;
   const whole = {
     edges,
     step: coverage.step,
     rollups: coverage.rollups,
     total: seriesOf(rows),
     notes: notesOn(coverage),
+    templates: asked.templates(templateKey, [where[templateKey ?? ''] ?? null]),
   };
 
   const by = asked.one('by');
@@ -80,5 +82,10 @@ export function charts(asked: Asked): Charts {
     const own = splitRows.filter((row) => row[TIME_COLUMNS] === value);
     return own.length > 0 ? { key: value, series: seriesOf(own) } : [];
   });
-  return { ...whole, groups, hasMoreGroups: found.length > MOST_GROUPS, templates: asked.templates(key.name, shown) };
+  return {
+    ...whole,
+    groups,
+    hasMoreGroups: found.length > MOST_GROUPS,
+    templates: asked.templates(key.name, shown) ?? whole.templates,
+  };
 }

@@ -1,9 +1,9 @@
 // A stream's charts, which all come from one read of its range.
-import type { Charts, Statistic, ValueLayout } from '../model.ts';
+import type { Charts, Statistic, StreamLayout, ValueLayout } from '../model.ts';
 import { Chart } from '../ui/chart.ts';
-import { h, openDialog, render, select } from '../ui/dom.ts';
-import { numberText, percent } from '../ui/format.ts';
-import { anomalyMarks, Palette, STATISTICS, totalsPlot, valuePlot, type Group } from '../ui/plots.ts';
+import { h, openDialog, render, select, type Child } from '../ui/dom.ts';
+import { amountText } from '../ui/format.ts';
+import { anomalyMarks, Palette, STATISTICS, sumOf, totalsPlot, valuePlot, type Group } from '../ui/plots.ts';
 import { tile } from '../ui/table.ts';
 import { Feed, Lane, pathOf } from './client.ts';
 import { go, here } from './place.ts';
@@ -48,12 +48,12 @@ class ChartCard {
     const split =
       groups.length === 0 ? [] : [`by ${subject.by}${charts.hasMoreGroups ? `, the ${groups.length} busiest` : ''}`];
     if (!value) {
-      render(this.header, heading(this.title, [`per ${charts.step}`, ...split].join(' ')));
+      render(this.header, heading(this.title, [`per ${charts.step}`, ...split].join(' · ')));
       return this.chart.show(totalsPlot(charts, groups, 'events', 'n'));
     }
     // Changes make different keys comparable. One line says more in its own units.
     const statistic = this.statistic ?? (value.statistic === 'change' && groups.length < 2 ? 'last' : value.statistic);
-    const merged = subject.freeKeys.length > 0 ? [`any ${subject.freeKeys.join(', ')}`] : [];
+    const merged = subject.freeKeys.length > 0 ? [`every ${subject.freeKeys.join(' and ')} together`] : [];
     const choose = (chosen: string): void => {
       this.statistic = chosen as Statistic;
       this.show(charts, groups);
@@ -61,7 +61,13 @@ class ChartCard {
     const offered = Object.entries(STATISTICS).filter(([name]) => name !== 'percentiles' || value.hasPercentiles);
     render(
       this.header,
-      heading(this.title, (statistic === 'percentiles' || groups.length === 0 ? merged : split).join()),
+      heading(
+        this.title,
+        [
+          ...(statistic === 'sum' ? [`per ${charts.step}`] : []),
+          ...(statistic === 'percentiles' || groups.length === 0 ? merged : split),
+        ].join(' · '),
+      ),
       select(`Statistic of ${value.name}`, offered, statistic, choose),
     );
     this.chart.show({
@@ -69,6 +75,24 @@ class ChartCard {
       marks: value.hasAnomalies ? anomalyMarks(charts) : [],
     });
   }
+}
+
+function rangeTiles({ values, kept }: StreamLayout, { total }: Charts): Child {
+  const [events, anomalies] = [total.n, total.anomalies].map((cells) => Number(sumOf(cells)));
+  const amounts = values.map(({ name, statistic }) => {
+    const sum = sumOf(total[`${name}_sum`]);
+    if (statistic === 'sum') return tile(name, amountText(sum), 'sum in this range');
+    return (
+      statistic !== 'last' &&
+      statistic !== 'change' &&
+      tile(name, amountText(events ? Number(sum) / events : null), 'average in this range')
+    );
+  });
+  return [
+    tile('Events', amountText(events), 'in this range'),
+    amounts,
+    kept.includes('anomaly') && tile('Anomalies', amountText(anomalies), 'in this range'),
+  ];
 }
 
 export class ChartsPanel implements Panel {
@@ -108,7 +132,6 @@ export class ChartsPanel implements Panel {
         render(this.notes, h('div', { class: 'card' }, failure(message)));
       },
     });
-    this.showTiles();
   }
 
   refresh(version?: string): void {
@@ -117,20 +140,6 @@ export class ChartsPanel implements Panel {
 
   destroy(): void {
     for (const { chart } of this.cards) chart.destroy();
-  }
-
-  private showTiles(charts?: Charts): void {
-    const [events, anomalies] = ['n', 'anomalies'].map((column) =>
-      charts?.total[column].reduce<number>((sum, cell) => sum + Number(cell), 0),
-    );
-    const text = (count: number | undefined): string => (count === undefined ? '–' : numberText(count));
-    const share = anomalies ? anomalies / events! : 0;
-    render(
-      this.tiles,
-      tile('Events', text(events), 'in this range'),
-      this.subject.layout.kept.includes('anomaly') &&
-        tile('Anomalies', text(anomalies), share >= 0.001 ? `${percent(share)} of the events` : 'in this range'),
-    );
   }
 
   private show(charts: Charts): void {
@@ -142,7 +151,7 @@ export class ChartsPanel implements Panel {
     this.row.hidden = isEmpty;
     const groups = this.palette.groups(charts);
     if (!isEmpty) for (const card of this.cards) card.show(charts, groups);
-    this.showTiles(charts);
+    render(this.tiles, rangeTiles(subject.layout, charts));
     render(
       this.notes,
       isEmpty && h('div', { class: 'card' }, h('p', { class: 'nothing' }, 'No events in this range.')),

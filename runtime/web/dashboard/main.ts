@@ -32,7 +32,10 @@ function tabsOf({ layout, times, pulse }: NonNullable<typeof file>): Tab[] {
     ...layout.streams.map((stream, at) => ({
       id: stream.name,
       label: stream.name,
-      open: () => (pulse.clocks[at] === null ? emptyPage(layout, stream) : streamPage(stream, times)),
+      open: () =>
+        pulse.clocks[at] === null
+          ? emptyPage(layout, stream)
+          : streamPage(stream, times, () => file!.pulse.clocks[at]!),
     })),
     ...(layout.hasLogs ? [{ id: '/templates', label: 'Templates', open: () => templatesPage(layout, times) }] : []),
     { id: '/senders', label: 'Senders', badge, open: () => sendersPage(layout, times) },

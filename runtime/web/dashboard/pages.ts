@@ -1,8 +1,8 @@
 // What each tab shows.
 import type { Layout, StreamLayout } from '../model.ts';
 import { h, render, type Child } from '../ui/dom.ts';
-import { keyText, percent, visible, type Times } from '../ui/format.ts';
-import { bar, type Column } from '../ui/table.ts';
+import { age, keyText, percent, visible, type Times } from '../ui/format.ts';
+import { bar, tile, type Column } from '../ui/table.ts';
 import { ChartsPanel } from './charts-panel.ts';
 import { go } from './place.ts';
 import { answerTable, answerTiles, eventTable, queryTable, quotaTable } from './stream-tables.ts';
@@ -24,10 +24,15 @@ const pageOf = (panels: readonly Panel[], ...content: Child[]): Panel => ({
   destroy: () => panels.forEach((panel) => panel.destroy?.()),
 });
 
-export function streamPage(layout: StreamLayout, times: Times): Panel {
+export function streamPage(layout: StreamLayout, times: Times, clock: () => number): Panel {
   const subject = new Subject(layout, times);
   const pickers = h('div', { class: 'contents' });
   const tools: Panel = { element: pickers, refresh: () => render(pickers, toolbar(subject)) };
+  const newest = h('div', { class: 'contents' });
+  const clockTile: Panel = {
+    element: newest,
+    refresh: () => render(newest, tile('Newest event', age(clock()), times.second(clock()))),
+  };
   const tiles = layout.answers.filter(({ by }) => by.length === 0).map((answers) => answerTiles(subject, answers));
   const tables = [
     ...layout.quotas.map((quota) => quotaTable(subject, quota)),
@@ -38,9 +43,9 @@ export function streamPage(layout: StreamLayout, times: Times): Panel {
   const charts =
     layout.ranges.length > 0 ? [new ChartsPanel(subject, () => events.forEach((panel) => panel.refresh()))] : [];
   return pageOf(
-    [tools, ...charts, ...tiles, ...tables, ...events],
+    [tools, clockTile, ...charts, ...tiles, ...tables, ...events],
     h('div', { class: 'toolbar' }, pickers, charts[0]?.source),
-    row(tiles, charts[0]?.tiles),
+    row([...tiles, clockTile], charts[0]?.tiles),
     charts[0]?.element,
     row(tables),
     row(events),
@@ -103,7 +108,7 @@ export function sendersPage({ streams }: Layout, times: Times): Panel {
       caption: () => 'input that could not be used, newest first',
       panel: 'rejects',
       empty: 'All input could be used.',
-      isWide: true,
+      width: 'wide',
       column,
     }),
   ];

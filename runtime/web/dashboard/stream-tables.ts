@@ -2,14 +2,15 @@
 import type { AnswersLayout, Cell, Page, StreamLayout } from '../model.ts';
 import { h, render } from '../ui/dom.ts';
 import { amountText, percent } from '../ui/format.ts';
-import { bar, tile, type Column } from '../ui/table.ts';
+import { bar, ranked, tile, type Column } from '../ui/table.ts';
 import { Feed, pathOf, type Query } from './client.ts';
 import { timeColumn, type Subject } from './subject.ts';
-import { TablePanel, tableLane, type Panel } from './table-panel.ts';
+import { TablePanel, tableLane, type Panel, type TableSetting } from './table-panel.ts';
 
 const NEAR_LIMIT = 0.8;
-/** More than this need the page's whole width. */
-const FEW_COLUMNS = 5;
+
+const widthFor = (columns: number): TableSetting['width'] =>
+  columns <= 2 ? 'narrow' : columns > 7 ? 'wide' : undefined;
 
 const viewQuery = (subject: Subject, name: string): Query => [...subject.query, ['view', name]];
 
@@ -43,10 +44,14 @@ export function answerTable(subject: Subject, { by, period, answers }: AnswersLa
     panel: 'answers',
     query: () => viewQuery(subject, answers[0].name),
     empty: 'No events have counted here.',
-    isWide: by.length + answers.length > FEW_COLUMNS + 2,
+    width: widthFor(by.length + answers.length),
     column: (name, at, page) => {
       const answer = answers[at - by.length];
-      return answer ? { label: answer.name, hint: answer.definition } : subject.keyColumn(name, page);
+      if (!answer) return subject.keyColumn(name, page);
+      const cells = page.rows.map((row) => row[at]);
+      const named = { label: answer.name, hint: answer.definition };
+      const isRanked = answers.length === 1 && cells.every((cell) => typeof cell !== 'string' && Number(cell) >= 0);
+      return isRanked ? { ...named, kind: 'bar', show: (cell) => ranked(cell, cells) } : named;
     },
   });
 }
@@ -86,7 +91,7 @@ export const queryTable = (subject: Subject, { name }: StreamLayout['queries'][n
     panel: 'query',
     query: () => [['view', name]],
     empty: 'The query has no rows.',
-    isWide: true,
+    width: 'wide',
     column: (column) =>
       subject.layout.keys.includes(column) ? { kind: 'text', show: (key) => subject.nameOf(column, key) } : undefined,
   });
@@ -120,6 +125,6 @@ export function eventTable(subject: Subject, kind: keyof typeof KEPT, span?: rea
         ? undefined
         : { show: (cell) => String(cell ?? '–') };
     },
-    isWide: example === null || keys.length + values.length >= FEW_COLUMNS,
+    width: example === null ? 'wide' : widthFor(keys.length + values.length + 3),
   });
 }

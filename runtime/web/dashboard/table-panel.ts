@@ -21,7 +21,7 @@ export interface TableSetting {
   /** More of the query, which can change without leading back to the first page. */
   readonly drift?: () => Query;
   readonly empty: string;
-  readonly isWide?: boolean;
+  readonly width?: 'narrow' | 'wide';
   readonly column?: (name: string, index: number, page: Page) => Column | null | undefined;
 }
 
@@ -40,7 +40,7 @@ export class TablePanel implements Panel {
   private usualPeriod: string | undefined;
 
   constructor(private readonly setting: TableSetting) {
-    this.element = h('section', { class: `card${setting.isWide ? ' wide' : ''}`, 'aria-label': setting.title });
+    this.element = h('section', { class: `card ${setting.width ?? ''}`, 'aria-label': setting.title });
     this.feed = new Feed(tableLane, {
       element: this.element,
       path: () => this.path(),

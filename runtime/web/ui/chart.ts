@@ -29,7 +29,7 @@ export interface ChartOptions {
 }
 
 const HEIGHT = 200;
-const FONT = '11px system-ui, sans-serif';
+
 const DAY = 86_400;
 const FEW_STEPS = 20;
 
@@ -121,7 +121,7 @@ export class Chart {
       isStacked
         ? { fill: styled(colour), width: 0, paths: uPlot.paths.bars!({ size: [0.8, 48] }), points: { show: false } }
         : { stroke: styled(colour), width: 1.5, points: { show: true, size: 4, fill: styled(colour), filter: dots } };
-    const axis = { stroke: styled('--muted'), font: FONT, ticks: { show: false } };
+    const axis = { stroke: styled('--muted'), font: `11px ${styled('font-family')()}`, ticks: { show: false } };
     return {
       ...this.size(),
       padding: [18, 12, 0, 0],
@@ -143,7 +143,7 @@ export class Chart {
         },
         {
           ...axis,
-          space: 36,
+          space: 28,
           size: (_, ticks) => 12 + 7 * Math.max(4, ...(ticks ?? []).map(({ length }) => length)),
           grid: { stroke: styled('--grid'), width: 1 },
           values: (_, ticks) => ticks.map(isPercent ? signedPercent : tickText),

@@ -4,6 +4,7 @@ const numbers = (options: Intl.NumberFormatOptions): ((value: number | bigint) =
   new Intl.NumberFormat('en-US', options).format;
 
 const cents = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const written = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 6 });
 const whole = numbers({});
 const small = numbers({ maximumSignificantDigits: 4 });
 const scientific = numbers({ notation: 'scientific', maximumSignificantDigits: 6 });
@@ -20,6 +21,8 @@ export function numberText(value: number | bigint, asReal = false): string {
   const size = Math.abs(value);
   if (isExtreme(size)) return scientific(value);
   if (Number.isInteger(value) && !asReal) return whole(value);
+  // A short real is probably as someone wrote it, such as a price.
+  if (/^\d{1,4}\.\d{1,6}$/.test(String(size))) return written(value);
   return size < 1 && size > 0 ? small(value) : cents(value);
 }
 
@@ -40,6 +43,17 @@ export const keyText = (key: Cell): string => (key === null ? '(none)' : key ===
 
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${whole(count)} ${count === 1 ? noun : plural}`;
+
+const AGES = { year: 31_557_600, month: 2_629_800, day: 86_400, hour: 3600, minute: 60, second: 1 };
+const JUST_NOW = 5;
+
+/** By the wall clock. */
+export function age(time: number): string {
+  const ahead = time - Date.now() / 1000;
+  if (Math.abs(ahead) < JUST_NOW) return 'just now';
+  const [unit, length] = Object.entries(AGES).find(([, seconds]) => seconds <= Math.abs(ahead))!;
+  return new Intl.RelativeTimeFormat('en-US').format(Math.trunc(ahead / length), unit as keyof typeof AGES);
+}
 
 /** Writes epoch seconds as the local time of a zone. */
 export class Times {

@@ -40,11 +40,17 @@ export class Palette {
 
 const isWhole = (cell: Cell): boolean => cell === null || typeof cell === 'bigint' || Number.isSafeInteger(cell);
 
+/** Integers stay exact. */
+export const sumOf = (cells: readonly Cell[]): number | bigint =>
+  cells.every(isWhole)
+    ? cells.reduce<bigint>((sum, cell) => sum + BigInt(cell ?? 0), 0n)
+    : cells.reduce<number>((sum, cell) => sum + Number(cell), 0);
+
 function remainder(total: Cell, parts: readonly Cell[]): Cell {
   if (total === null) return null;
-  if ([total, ...parts].every(isWhole))
-    return parts.reduce<bigint>((rest, part) => rest - BigInt(part ?? 0), BigInt(total));
-  const rest = parts.reduce<number>((left, part) => left - Number(part), Number(total));
+  const shown = sumOf(parts);
+  if (typeof shown === 'bigint' && isWhole(total)) return BigInt(total) - shown;
+  const rest = Number(total) - Number(shown);
   return Math.abs(rest) < 1e-12 * Math.abs(Number(total)) ? 0 : rest;
 }
 

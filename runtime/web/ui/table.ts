@@ -18,6 +18,8 @@ export interface TableOptions {
   readonly onSort?: (sort: NonNullable<Page['sort']>) => void;
 }
 
+const isReal = (cell: Cell): boolean => typeof cell === 'number' && !Number.isInteger(cell);
+
 function plain(cell: Cell, asReal: boolean): Child {
   if (cell === null) return h('span', { class: 'muted' }, '–');
   if (typeof cell === 'string') return visible(cell);
@@ -33,7 +35,7 @@ export function table(
     const given = options.column?.(name, at);
     if (given === null) return [];
     const cells = rows.map((row) => row[at]);
-    const hasReals = cells.some((cell) => typeof cell === 'number' && !Number.isInteger(cell));
+    const hasReals = cells.some(isReal);
     const kind = cells.some((cell) => typeof cell === 'string') ? 'text' : 'number';
     const usual: Required<Omit<Column, 'hint'>> = { label: name, kind, show: (cell) => plain(cell, hasReals) };
     return { name, at, ...usual, ...given };
@@ -69,6 +71,21 @@ export function table(
   );
 }
 
+/** An amount beside a bar of its size among the others. */
+export function ranked(cell: Cell, cells: readonly Cell[]): Child {
+  const share = Math.max(0, Number(cell)) / Math.max(...cells.map(Number));
+  const hasReals = cells.some(isReal);
+  const longest = Math.max(
+    ...cells.map((each) => (typeof each === 'string' ? 0 : numberText(each ?? 0, hasReals).length)),
+  );
+  return h(
+    'div',
+    {},
+    h('div', { class: 'meter bare' }, h('div', { style: `width: ${100 * (share || 0)}%` })),
+    h('span', { style: `min-width: ${longest}ch` }, plain(cell, hasReals)),
+  );
+}
+
 /** A share from 0 to 1 as a bar, with its text beside it. */
 export function bar(share: number, text: string, level?: 'near' | 'over'): HTMLElement {
   const width = Math.max(0, Math.min(100, 100 * share));
@@ -79,7 +96,7 @@ export function bar(share: number, text: string, level?: 'near' | 'over'): HTMLE
 export const tile = (label: string, value: string, caption: string, hint?: string): HTMLElement =>
   h(
     'div',
-    { class: `tile${value.length > 13 ? ' long' : ''}`, title: hint, role: 'group', 'aria-label': label },
+    { class: `tile${value.length > 14 ? ' long' : ''}`, title: hint, role: 'group', 'aria-label': label },
     h('div', { class: 'label' }, label),
     h('strong', {}, value),
     h('div', { class: 'muted' }, caption),
