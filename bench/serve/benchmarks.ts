@@ -1,6 +1,7 @@
 // The HTTP API on loopback, fully synced. The clients share the machine with the server.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { generateTrades } from '../../runtime/demo/trades.ts';
@@ -12,7 +13,9 @@ import { connection, request, sendAll } from './client.ts';
 
 const BATCH = 1000;
 const READ_EVERY_MS = 5;
-const SERVE = [CLI, 'serve', '--addr', '127.0.0.1:0', '--policy', POLICY];
+const CLIENTS = 8;
+const serving = (policy: string): string[] => [CLI, 'serve', '--addr', '127.0.0.1:0', '--policy', policy];
+const SERVE = serving(POLICY);
 const INSERTS = [built('serve-inserts'), POLICY];
 
 function* bodies(trades: number, size: number): Generator<string> {
@@ -91,27 +94,27 @@ const batches: Benchmark = async ({ runs, lines }) => {
     mapped(bodies(trades, BATCH), Buffer.from),
   );
   const requests = [...posts(trades, BATCH)];
-  const [posted, put] = await race(
-    runs,
-    async () => (await served(SERVE, trades, (port) => sendAll(port, 8, requests))).time,
-    async () => {
-      const file = freshFile('put.db');
-      const done = await node([CLI, 'put', '--policy', POLICY, file], { stdin: input });
-      expectCounted(file, trades);
-      return done.seconds;
-    },
-  );
-  const detail = `${perSecond(trades, posted)}; ${seconds(posted)} against ${seconds(put)}`;
+  async function compared(label: string, policy: string, flags: string[] = []): Promise<Figure> {
+    const [posted, put] = await race(
+      runs,
+      async () => (await served(serving(policy), trades, (port) => sendAll(port, CLIENTS, requests))).time,
+      async () => {
+        const file = freshFile('put.db');
+        const done = await node([CLI, 'put', '--policy', policy, file, ...flags], { stdin: input });
+        expectCounted(file, trades);
+        return done.seconds;
+      },
+    );
+    const detail = `${perSecond(trades, posted)}; ${seconds(posted)} against ${seconds(put)}`;
+    return { label, value: put / posted, unit: 'x', better: 'higher', must: 0.5, goal: 0.8, detail };
+  }
+  // put never writes the raw trades that expire between two of its checkpoints, but a server must before it replies.
+  const withoutRaw = freshFile('no-raw.precompute');
+  writeFileSync(withoutRaw, readFileSync(POLICY, 'utf8').replace(/^ *raw .*/m, ''));
   return [
-    {
-      label: "batches of 1,000 from 8 clients: speed against put's",
-      value: put / posted,
-      unit: 'x',
-      better: 'higher',
-      must: 0.5,
-      goal: 0.8,
-      detail,
-    },
+    await compared("batches of 1,000 from 8 clients: speed against put's", POLICY),
+    await compared('the same, against put --every 8000', POLICY, ['--every', String(CLIENTS * BATCH)]),
+    await compared('the same, for a policy without raw events', withoutRaw),
   ];
 };
 
@@ -153,7 +156,7 @@ const singles: Benchmark = async ({ runs, trades }) => {
 
 const memory: Benchmark = async ({ lines }) => {
   const peak = async (trades: number): Promise<number> =>
-    (await served(SERVE, trades, (port) => sendAll(port, 8, posts(trades, BATCH)))).megabytes;
+    (await served(SERVE, trades, (port) => sendAll(port, CLIENTS, posts(trades, BATCH)))).megabytes;
   const [some, many] = [await peak(lines), await peak(10 * lines)];
   const detail = `${Math.round(many)} MB against ${Math.round(some)} MB, without the reader; one run`;
   return [

@@ -20,6 +20,7 @@ export async function readBody(request: HonoRequest, pay: (bytes: number) => voi
     throw new Refusal(415, 'the only Content-Encoding that is read is gzip');
   const length = Number(request.header('content-length') ?? NaN);
   if (length > MAX_BODY_BYTES) throw tooLarge();
+  let coming: AsyncIterator<Uint8Array> | undefined;
   try {
     let chunks: Chunks;
     if (length <= SHORT_BODY_BYTES) {
@@ -27,15 +28,25 @@ export async function readBody(request: HonoRequest, pay: (bytes: number) => voi
       const bytes = new Uint8Array(await request.raw.arrayBuffer());
       if (encoding === 'identity' && !isZipped(bytes)) return bytes;
       chunks = only(bytes);
-    } else chunks = limited(request.raw.body?.values({ preventCancel: true }) ?? only(new Uint8Array()));
+    } else {
+      const source = (coming = (request.raw.body ?? only(new Uint8Array()))[Symbol.asyncIterator]());
+      // Without a `return`, giving up on the body does not close its connection.
+      chunks = limited({ [Symbol.asyncIterator]: () => ({ next: () => source.next() }) });
+    }
     const [head, all] = await peek(chunks, (bytes) => bytes.length >= 2);
     return await collect(
       isZipped(head) || (encoding !== 'identity' && head.length > 0) ? limited(gunzip(all)) : all,
       pay,
     );
   } catch (error) {
+    if (coming) discard(coming).catch(() => {});
     throw error instanceof Failure ? error : new Refusal(400, 'the request was cut off, and nothing was applied');
   }
+}
+
+/** Many clients read the reply only once they have sent everything. The server's time limit for a request ends this. */
+async function discard(rest: AsyncIterator<Uint8Array>): Promise<void> {
+  while (!(await rest.next()).done);
 }
 
 export async function* only(bytes: Uint8Array): Chunks {

@@ -56,7 +56,8 @@ export async function serve(options: ServeOptions): Promise<void> {
     const first = await reader.read('views', undefined);
     if (first.status !== 200) throw new Failure((JSON.parse(first.body) as { error: string }).error);
     const service = { reader, writer, tokens, stopping: signal };
-    server.on('request', getRequestListener(createApp(service).fetch));
+    // Its cleanup would cut off a refused client that is still sending, which then never sees the status.
+    server.on('request', getRequestListener(createApp(service).fetch, { autoCleanupIncoming: false }));
     options.onListening(`${tls ? 'https' : 'http'}://${await listen(server, host, port)}`, service);
     await Promise.race([signal.aborted || once(signal, 'abort'), ...(writer ? [writer.ended] : [])]);
     await drain(server);

@@ -16,8 +16,7 @@ export type TextNumbers = Pick<Texts, keyof Texts>;
 
 /** Numbers the texts of a reader's batches, and finds a cell's number from its bytes without making a string. */
 export class Texts {
-  /** A scanner's own cache of numbers. It is zeroed when the numbers start again. */
-  readonly recent = new Int32Array(4 << RECENT_BITS);
+  private madeRecent: Int32Array | undefined;
   private fresh: string[] = [];
   private count = 0;
   private characters = 0;
@@ -30,6 +29,11 @@ export class Texts {
   private remembered = 0;
   /** Differs between runs, so that no input can be made to collide. */
   private readonly seed = (Math.random() * 2 ** 32) | 0;
+
+  /** A scanner's own cache of numbers. It is zeroed when the numbers start again. */
+  get recent(): Int32Array {
+    return (this.madeRecent ??= new Int32Array(4 << RECENT_BITS));
+  }
 
   add(text: string): number {
     this.fresh.push(text);
@@ -107,7 +111,7 @@ export class Texts {
     this.entriesEnd = 1;
     this.byText.clear();
     this.slots.fill(0);
-    this.recent.fill(0);
+    this.madeRecent?.fill(0);
     return true;
   }
 }

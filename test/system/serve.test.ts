@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
-import { request } from 'node:http';
+import { Agent, request } from 'node:http';
 import { get } from 'node:https';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
@@ -100,6 +100,25 @@ test('a request that is cut off applies nothing, and SIGTERM finishes one in fli
   expect(await ended).toEqual({ status: 0, stderr: '' });
   expect(readdirSync(folder).sort()).toEqual(['hits.db', 'hits.precompute']);
   expect(run('get', 'hits.db', 'total', '--json').stdout).toBe('{"value":10}\n');
+});
+
+test('a client that is still sending gets its 413, and can go on with the connection', async () => {
+  const { url } = await setUp().start();
+  const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+  const sockets = new Set();
+  async function post(body: Buffer, headers: object) {
+    const posting = request(`${url}/v1/events`, { method: 'POST', agent, headers }).end(body);
+    const [[reply]] = await Promise.all([once(posting, 'response'), once(posting, 'finish')]);
+    sockets.add(posting.socket);
+    await json(reply);
+    return reply.statusCode;
+  }
+  const tooLarge = Buffer.alloc(80 * 2 ** 20, '\n');
+  expect(await post(tooLarge, {})).toBe(413);
+  expect(await post(tooLarge, { 'transfer-encoding': 'chunked' })).toBe(413);
+  expect(await post(Buffer.from(lines([hit(1)])), {})).toBe(200);
+  expect(sockets.size).toBe(1);
+  agent.destroy();
 });
 
 test('SQL is stopped at its limits while events and answers go on, and no reader outlives a kill', async () => {

@@ -1,5 +1,4 @@
 // From a request's bytes to batches, such that input which fails as a whole gives none.
-import { setImmediate } from 'node:timers/promises';
 import type { Events } from '../../engine/events.ts';
 import { Failure } from '../../errors.ts';
 import { recordText, unpacker, type Batch } from '../../input/batch.ts';
@@ -14,6 +13,7 @@ import { TIME_NAMES } from '../../input/times.ts';
 import { HOPELESS_RECORDS } from '../../load/tally.ts';
 import { CONTINUES } from '../../logs/plan.ts';
 import { firstSign } from './json-document.ts';
+import { nextTurn } from './turns.ts';
 
 export type Take = (batch: Batch, events: Events[]) => void;
 
@@ -37,6 +37,7 @@ export class Parser {
 
   async parse(bytes: Uint8Array, take: Take): Promise<void> {
     const { logs, format } = this.plan;
+    if (bytes.length > PIECE_BYTES) await nextTurn();
     try {
       if (!logs && format !== 'csv' && bytes[firstSign(bytes)] === Byte.OpenObject)
         return await this.parsePlain(bytes, take);
@@ -62,7 +63,7 @@ export class Parser {
       isFirst = false;
       take(batch, events);
     };
-    for (let from = bytes[0] > Byte.OpenObject ? 3 : 0, line = 1; ; await setImmediate()) {
+    for (let from = bytes[0] > Byte.OpenObject ? 3 : 0, line = 1; ; await nextTurn()) {
       let to = findLineEnd(bytes, Math.min(from + PIECE_BYTES, bytes.length), bytes.length) + 1;
       if (bytes[to - 1] === CR && bytes[to] === LF) to++;
       line = reader.read(bytes.subarray(from, to), { offset: from, line }, checked);
@@ -90,7 +91,7 @@ export class Parser {
       emit(batch) {
         // The body is known to be whole, so its last line needs no line end.
         emit({ ...batch, unterminated: false });
-        return batch.backlog ? setImmediate() : undefined;
+        return batch.backlog ? nextTurn() : undefined;
       },
     });
     await reader.push(bytes);

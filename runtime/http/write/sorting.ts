@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { Events } from '../../engine/events.ts';
 import type { Batch } from '../../input/batch.ts';
 import { decode } from '../../input/bytes.ts';
@@ -8,6 +7,7 @@ import { FACTS, LINE, TEXT_AT, TEXT_BYTES, TIME, timeOf } from '../../load/sort/
 import { Scratch } from '../../load/sort/scratch.ts';
 import { Sorter } from '../../load/sort/sorter.ts';
 import { Refusal } from '../refusal.ts';
+import { nextTurn } from './turns.ts';
 
 /** A run may take this many bytes for each of the body's, so that only a very long or odd body goes to disk. */
 const RUN_BYTES_PER_BYTE = 4;
@@ -58,7 +58,7 @@ export class RequestSorter {
         inputOf: () => 'request',
         textOf: (row) => decode(this.body, fact(row, TEXT_AT), fact(row, TEXT_AT) + fact(row, TEXT_BYTES)),
       });
-      await setImmediate();
+      await nextTurn();
     }
   }
 
