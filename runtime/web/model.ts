@@ -21,6 +21,8 @@ export type Statistic = 'percentiles' | 'avg' | 'sum' | 'min' | 'max' | 'last' |
 
 export interface ValueLayout {
   readonly name: string;
+  /** Whether every event has it. */
+  readonly isRequired: boolean;
   readonly hasPercentiles: boolean;
   readonly hasAnomalies: boolean;
   /** What the policy seems to care about most. */

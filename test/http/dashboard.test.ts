@@ -20,7 +20,7 @@ test('charts have the busiest keys, a missing key among them, and a total of all
       ms: key,
     })),
   ).flat();
-  const { panel } = await dashboard('stream hits { key route optional  value ms  rollup 1m keep 1d }', events);
+  const { panel } = await dashboard('stream hits { key route  value ms  rollup 1m keep 1d }', events);
   const { groups, hasMoreGroups, total, edges } = await panel('charts?by=route');
   expect(groups.map(({ key, series }: any) => [key, sum(series.n)])).toEqual([
     [null, 12],
@@ -32,7 +32,7 @@ test('charts have the busiest keys, a missing key among them, and a total of all
 
 test("steps follow the zone's days, and those without events are empty", async () => {
   const events = [0, 2].map((day) => ({ ts: START + day * 86_400 }));
-  const { panel } = await dashboard('timezone "Europe/Berlin"  stream hits { rollup 1d keep forever }', events);
+  const { panel } = await dashboard('zone "Europe/Berlin"  stream hits { rollup 1d keep forever }', events);
   const { edges, total } = await panel('charts?');
   expect(edges.map((edge: number) => (edge - START) / 3600)).toEqual([-1, 23, 46, 70]);
   expect(total.n).toEqual([1, null, 1]);

@@ -1,16 +1,15 @@
-import { spawn, type ChildProcess } from 'node:child_process';
-import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Browser, BrowserContextOptions, Locator } from 'playwright-core';
-import { CLI, PROJECT, workspace } from '../cli/support/cli.ts';
+import { PROJECT, workspace } from '../cli/support/cli.ts';
 import { launchChromium } from './chromium.ts';
+import { startListening, startServer } from './server.ts';
 
 const START = Date.UTC(2021, 2, 4, 10) / 1000;
 const MARKUP = `<img src=x onerror="document.title='run'">&amp;'`;
 
 let browser: Browser;
-const running: ChildProcess[] = [];
+
 const complaints: string[] = [];
 
 beforeAll(async () => {
@@ -19,33 +18,18 @@ beforeAll(async () => {
 afterAll(() => browser?.close());
 afterEach(async () => {
   await Promise.all(browser.contexts().map((context) => context.close()));
-  await Promise.all(running.splice(0).map(stop));
+
   expect(complaints.splice(0)).toEqual([]);
 });
 
-async function stop(child: ChildProcess) {
-  if (child.kill()) await once(child, 'exit');
-}
-
-async function start(folder: string, ...words: string[]) {
-  const child = spawn(process.execPath, [CLI, ...words, '--addr', '127.0.0.1:0'], {
-    cwd: folder,
-    env: { ...process.env, TMPDIR: folder },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  running.push(child);
-  const [line] = await once(child.stdout, 'data');
-  return { child, url: /http:\S+/.exec(String(line))![0] };
-}
-
 async function serve(policy: string, space = workspace(), ...more: string[]) {
   const path = policy.includes('.') ? policy : join(PROJECT, `policies/${policy}.precompute`);
-  const { child, url } = await start(space.folder, 'serve', 'a.db', '--policy', path, ...more);
+  const { stop, url } = await startServer(space.folder, 'a.db', '--policy', path, ...more);
   async function post(events: object[] | string, headers = {}) {
     const body = typeof events === 'string' ? events : JSON.stringify(events);
     expect((await fetch(`${url}/v1/events?source=till`, { method: 'POST', body, headers })).status).toBe(200);
   }
-  return { space, child, url, post };
+  return { space, stop, url, post };
 }
 
 /** Any error in a script, breach of the Content-Security-Policy or request to another origin fails the test. */
@@ -127,7 +111,7 @@ test('it asks for a token until it gets a right one, and keeps that out of addre
 });
 
 test('the empty page has a curl line that works, updates follow, and a lost server is reported', async () => {
-  const { url, post, space, child } = await serve('latency');
+  const { url, post, space, stop } = await serve('latency');
   const { page, card, tile } = await visit(url);
   const line = (await page.locator('pre').textContent())!;
   expect(space.shell(`no_proxy='*' ${line}`).stdout).toContain('"applied":1');
@@ -144,7 +128,7 @@ test('the empty page has a curl line that works, updates follow, and a lost serv
   await page.getByText('Offline').waitFor();
   await page.context().setOffline(false);
   await page.getByText('Live', { exact: true }).waitFor();
-  await stop(child);
+  await stop();
   await page.getByRole('alert').getByText('The server cannot be reached').waitFor();
   await tile('Events', '2');
 });
@@ -241,16 +225,16 @@ test('a policy with a zone, a query and no rollups', async () => {
   const space = workspace();
   space.write(
     'own.precompute',
-    `timezone "Asia/Kolkata"
+    `zone "Asia/Kolkata"
      stream hits { key code integer  value ms }
      precompute slowest = max(hits.ms) per day
-     precompute recent = SELECT code, count(*) AS n FROM hits GROUP BY code WINDOW TUMBLING 1h`,
+     precompute recent = SELECT code, count(*) AS n FROM hits GROUP BY code WINDOW TUMBLING 1h keep 1d;`,
   );
   const { url, post } = await serve('own.precompute', space);
   await post([START, START + 3600].map((ts) => ({ ts, code: 1200, ms: 1.08345 })));
   const { card, tile } = await visit(url);
   await tile('slowest', '1.08345');
-  await tile('Newest event', '2021-03-04 16:30:00');
+  await tile('Stream clock', '2021-03-04 16:30:00');
   expect((await rowsOf(card('recent'))).map(([from, , ...rest]) => [from, ...rest])).toEqual([
     ['2021-03-04T16:00:00+05:30', '1200', '1'],
     ['2021-03-04T15:00:00+05:30', '1200', '1'],
@@ -259,11 +243,12 @@ test('a policy with a zone, a query and no rollups', async () => {
 
 test('demo --serve shows trades coming in, and leaves nothing behind', async () => {
   const { folder } = workspace();
-  const { url, child } = await start(folder, 'demo', '--serve');
+  const { url, stop } = await startListening(folder, ['demo', '--serve'], /^Open (\S+)/);
   const { page, card } = await visit(url);
   expect(await rowsOf(card('last_price'))).toHaveLength(8);
   const total = page.getByRole('group', { name: 'trades_total' }).locator('strong').filter({ hasText: /\d/ });
   await total.filter({ hasNotText: (await total.textContent())! }).waitFor();
-  await stop(child);
-  expect([child.exitCode, readdirSync(folder)]).toEqual([0, []]);
+  expect(readdirSync(folder)).toHaveLength(1);
+  expect(await stop('SIGINT')).toEqual({ status: 0, stderr: '' });
+  expect(readdirSync(folder)).toEqual([]);
 });

@@ -6,9 +6,13 @@ import { CLI } from '../cli/support/cli.ts';
 const running = new Set<ChildProcess>();
 afterEach(() => running.forEach((child) => child.kill('SIGKILL')));
 
-/** Runs `precomputing serve` on a free port of loopback, until the test ends. */
-export async function startServer(cwd: string, ...words: string[]) {
-  const child = spawn(process.execPath, [CLI, 'serve', '--addr', '127.0.0.1:0', ...words], { cwd });
+export const startServer = (cwd: string, ...words: string[]) =>
+  startListening(cwd, ['serve', ...words], /^listening on (\S+)/);
+
+/** Runs a command on a free port of loopback, until the test ends. `ready` finds the address in what it prints. */
+export async function startListening(cwd: string, [command, ...words]: string[], ready: RegExp) {
+  const env = { ...process.env, TMPDIR: cwd };
+  const child = spawn(process.execPath, [CLI, command, '--addr', '127.0.0.1:0', ...words], { cwd, env });
   running.add(child);
   const stderr = text(child.stderr);
   // Its readers share its stderr, so that ends only when they have ended too.
@@ -17,7 +21,7 @@ export async function startServer(cwd: string, ...words: string[]) {
     return { status, stderr };
   });
   const [line] = await Promise.race([once(child.stdout, 'data'), ended.then(({ stderr }) => [stderr])]);
-  const url = /^listening on (\S+)/.exec(String(line))?.[1];
+  const url = ready.exec(String(line))?.[1];
   if (!url) throw new Error(String(line));
   return { url, ended, stop: (signal: NodeJS.Signals = 'SIGTERM') => (child.kill(signal), ended) };
 }

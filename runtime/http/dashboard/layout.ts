@@ -27,7 +27,7 @@ function valueLayout({ rollups, anomalies, answers }: Stream, value: Field): Val
     answers.some(({ field, aggregate }) => field === value && aggregate.name === name),
   );
   const statistic = hasPercentiles ? 'percentiles' : rule?.log && rule.change ? 'change' : (answered ?? 'avg');
-  return { name: value.name, hasPercentiles, hasAnomalies: rule !== undefined, statistic };
+  return { name: value.name, isRequired: value.required, hasPercentiles, hasAnomalies: rule !== undefined, statistic };
 }
 
 function rangesOf(asked: Asked, program: StreamProgram): Pick<StreamLayout, 'ranges' | 'range'> {

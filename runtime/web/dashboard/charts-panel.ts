@@ -79,10 +79,11 @@ class ChartCard {
 
 function rangeTiles({ values, kept }: StreamLayout, { total }: Charts): Child {
   const [events, anomalies] = [total.n, total.anomalies].map((cells) => Number(sumOf(cells)));
-  const amounts = values.map(({ name, statistic }) => {
+  const amounts = values.map(({ name, statistic, isRequired }) => {
     const sum = sumOf(total[`${name}_sum`]);
     if (statistic === 'sum') return tile(name, amountText(sum), 'sum in this range');
     return (
+      isRequired &&
       statistic !== 'last' &&
       statistic !== 'change' &&
       tile(name, amountText(events ? Number(sum) / events : null), 'average in this range')

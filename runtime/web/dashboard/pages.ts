@@ -31,7 +31,7 @@ export function streamPage(layout: StreamLayout, times: Times, clock: () => numb
   const newest = h('div', { class: 'contents' });
   const clockTile: Panel = {
     element: newest,
-    refresh: () => render(newest, tile('Newest event', age(clock()), times.second(clock()))),
+    refresh: () => render(newest, tile('Stream clock', age(clock()), times.second(clock()))),
   };
   const tiles = layout.answers.filter(({ by }) => by.length === 0).map((answers) => answerTiles(subject, answers));
   const tables = [
