@@ -4,7 +4,7 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
@@ -145,6 +145,51 @@ async function dashboard() {
   for (const { path, contents } of outputFiles) publish(path, contents);
 }
 
+const SQLITE = 'node_modules/@sqlite.org/sqlite-wasm/sqlite-wasm/jswasm/sqlite3';
+
+const forBrowsers = {
+  name: 'for-browsers',
+  setup({ onResolve, onLoad }) {
+    onResolve({ filter: /\/node-host\.ts$/ }, () => ({ path: resolve('runtime/browser/host.ts') }));
+    onResolve({ filter: /^@sqlite\.org\/sqlite-wasm$/ }, () => ({ path: resolve(`${SQLITE}.mjs`) }));
+    onLoad({ filter: /sqlite3\.mjs$/ }, ({ path }) => {
+      // Of its optional parts only the C API and the means to add a VFS are used.
+      const part = /^ {4}globalThis\.sqlite3ApiBootstrap\.initializers\.push\([^]*?^ {4}\}\);/gm;
+      const isUsed = (code) => /WhWasmUtilInstaller\(wasm\)|vfs\.installVfs =/.test(code);
+      // Emscripten's own loader rejects when the download fails, where this one hangs, and bundlers can follow its URL.
+      const { contents } = edited(path, "Module['instantiateWasm'] =", 'void');
+      return {
+        contents: contents
+          .replace("Module['locateFile'] =", 'void')
+          .replace(part, (code) => (isUsed(code) ? code : '')),
+      };
+    });
+  },
+};
+
+async function browserLibrary() {
+  const common = { outdir: 'dist/site', format: 'esm', target: 'es2023', bundle: true, minify: true, write: false };
+  const [library, disk] = await Promise.all([
+    build({
+      ...common,
+      entryPoints: { precomputing: 'runtime/index.ts' },
+      chunkNames: 'precomputing-[name]-[hash]',
+      splitting: true,
+      plugins: [forBrowsers],
+    }),
+    build({ ...common, entryPoints: { 'precomputing-disk': 'runtime/browser/mirror-worker.ts' } }),
+  ]);
+  for (const { path, contents } of [...library.outputFiles, ...disk.outputFiles]) publish(path, contents);
+  publish('dist/site/sqlite3.wasm', readFileSync(`${SQLITE}.wasm`));
+  const licenses = ['fastest-levenshtein/LICENSE.md', 'lossless-json/LICENSE.md', 'luxon/LICENSE.md', 're2js/LICENSE'];
+  const notices = licenses.map((path) => `${dirname(path)}\n\n${readFileSync(`node_modules/${path}`, 'utf8')}`);
+  const [sqliteNotice] = readFileSync(`${SQLITE}.mjs`, 'utf8').match(/^\/\*[^]*?\*\//);
+  publish(
+    'dist/site/precomputing-licenses.txt',
+    [readFileSync('LICENSE', 'utf8'), ...notices, sqliteNotice].join('\n\n'),
+  );
+}
+
 function emitDeclarations() {
   const tsc = join('node_modules', 'typescript', 'bin', 'tsc');
   execFileSync(process.execPath, [tsc, '--project', 'tsconfig.types.json'], { stdio: 'inherit' });
@@ -160,6 +205,7 @@ const bundles = [
   program('serve-writer', 'runtime/http/write/worker.ts'),
   program('serve-reader', 'runtime/http/read/child.ts'),
   dashboard(),
+  browserLibrary(),
   library('dist/index.js', 'runtime/index.ts'),
   ...(flags.bench ? BENCH_PROGRAMS.map((name) => library(`bench/dist/${name}.js`, `bench/${name}.ts`)) : []),
 ];

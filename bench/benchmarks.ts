@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { TRADES_A_DAY, tradesCsv, type Market } from '../runtime/demo/trades.ts';
 import { BASELINE, TRANSACTION, baseline, insert, type Written } from './baseline.ts';
+import { BROWSER_BENCHMARKS } from './browser/benchmarks.ts';
 import { checkAgainstDuckdb, checkMinutes, expectSame, select } from './checks.ts';
 import { seconds, type Benchmark } from './figure.ts';
 import { LOG_BENCHMARKS } from './logs/benchmarks.ts';
@@ -147,4 +148,5 @@ export const BENCHMARKS: Readonly<Record<string, Benchmark>> = {
   ...QUERY_BENCHMARKS,
   ...TABLE_BENCHMARKS,
   ...SERVE_BENCHMARKS,
+  ...BROWSER_BENCHMARKS,
 };
