@@ -94,8 +94,9 @@ export function explain(
   if (!measured) return { ...planned, inputs };
   const { rows, selfMs, wasStopped } = measured(plan);
   const [fewer, more] = [Math.min, Math.max].map((pick) => Math.max(1, pick(rows, planned.estimatedRows)));
-  // A LIMIT that stops its inputs early does not make their estimates wrong.
-  const isOff = more / fewer >= FAR_OFF && !(rows < planned.estimatedRows && wasStopped);
+  // Neither a LIMIT that stops its inputs early, nor a scan that passes over rows, makes an estimate wrong.
+  const mayFallShort = wasStopped || (plan.kind === 'Scan' && Boolean(plan.bounds?.length));
+  const isOff = more / fewer >= FAR_OFF && !(rows < planned.estimatedRows && mayFallShort);
   return {
     ...planned,
     actualRows: rows,

@@ -7,11 +7,14 @@ import {
   type RelationSet,
   type UsedColumn,
 } from '../tables.ts';
+import type { Bounds } from './bounds.ts';
 
 export interface Scan {
   readonly kind: 'Scan';
   readonly relation: Relation;
   readonly columns: readonly UsedColumn[];
+  /** Those of the filter above it. */
+  readonly bounds?: readonly Bounds[];
 }
 
 export interface Filter {

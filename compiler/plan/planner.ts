@@ -1,5 +1,6 @@
 // From a checked query to the plan that runs it: the plan as it was written, improved by one pass after another.
 import type { TableQuery } from '../tables.ts';
+import { boundsOf } from './bounds.ts';
 import type { Estimator } from './estimate.ts';
 import { orderJoins } from './join-order.ts';
 import { filtered, joined, mapInputs, type Plan, type Step } from './plan.ts';
@@ -36,6 +37,12 @@ const PASSES: Readonly<Record<string, (plan: Plan, context: Context) => Plan>> =
       const build = estimator.rows(plan.left) < estimator.rows(plan.right) ? 'left' : 'right';
       return { ...plan, build, isNestedLoop: nestedLoops };
     }),
+  'bound the scans': (root, { query, pushdown = true }) =>
+    everywhere(root, (plan) =>
+      pushdown && plan.kind === 'Filter' && plan.input.kind === 'Scan'
+        ? { ...plan, input: { ...plan.input, bounds: plan.predicates.flatMap((piece) => boundsOf(piece, query)) } }
+        : plan,
+    ),
   'prune columns': (plan, { query }) => pruneColumns(plan, query),
   'keep only the top rows': (plan, { query: { query } }) =>
     plan.kind === 'Limit' && plan.input.kind === 'Sort' && query.offset + query.limit <= MOST_FOR_TOP_K

@@ -1,4 +1,5 @@
 // What a query needs of a table, whatever its format.
+import type { Bounds } from '../../compiler/plan/bounds.ts';
 import type { Column, ColumnType, Schema } from '../../compiler/tables.ts';
 import type { Zone } from '../../compiler/values/zone.ts';
 
@@ -44,6 +45,8 @@ export interface ScanRequest {
   readonly time?: TimeColumn;
   /** The query has `*`, so a column that the table does not list yet would change its result. */
   readonly wantsAll?: boolean;
+  /** Rows outside of these may be left out. */
+  readonly bounds?: readonly Bounds[];
 }
 
 export interface Table extends Schema {

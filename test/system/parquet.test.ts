@@ -1,4 +1,5 @@
 // Parquet files that DuckDB writes, read here and by DuckDB.
+import { query } from '../../runtime/index.ts';
 import { duckdb } from './programs.ts';
 import { workspace } from '../cli/support/cli.ts';
 
@@ -58,3 +59,46 @@ test.each(['COMPRESSION snappy', 'COMPRESSION brotli, PARQUET_VERSION V2', 'COMP
     expect(actual[wrong]).toBe(expected[wrong]);
   },
 );
+
+test('filters pass over row groups, and over no row that DuckDB finds', async () => {
+  const file = path('sorted.parquet');
+  const conditions = [
+    'id = 2048',
+    '2047 >= id',
+    'id BETWEEN 4000 AND 4096',
+    'id IN (5, 2048)',
+    'id > 6142.5',
+    'id < 0',
+    'wide >= 9007199254747135',
+    'float >= 614.3',
+    'float <= 204.8',
+    'money = 20.47',
+    'money >= 61.43',
+    "name >= 'é06143'",
+    "name = 'é02048'",
+    "day = '1975-08-11'",
+    "day <= '1970-01-01'",
+    "local >= '1986-10-26 23:00:00'",
+    "local < '1970-01-01'",
+    "instant BETWEEN '1975-08-10' AND '1975-08-11 12:00'",
+  ];
+  const { stdout, stderr } = duckdb()(
+    ['-no-init', '-list', '-noheader'],
+    `COPY (SELECT i AS id, 9007199254740992 + i AS wide, (i / 10)::FLOAT AS float, (i / 100)::DECIMAL(9, 2) AS money,
+         'é' || lpad(i::VARCHAR, 5, '0') AS name, DATE '1970-01-01' + i::INT AS day,
+         make_timestamp(i * 86400000000 - 1) AS local, to_timestamp(i * 86400) AS instant
+       FROM range(8192) r(i)) TO '${file}' (ROW_GROUP_SIZE 2048);
+     ${conditions.map((condition) => `SELECT count(*) FROM '${file}' WHERE ${condition};`).join('\n')}`,
+  );
+  expect(stderr).toBe('');
+  for (const [index, n] of stdout.trim().split('\n').map(Number).entries()) {
+    const condition = conditions[index];
+    const { rows, plan } = await query(`SELECT count(*) AS n FROM t WHERE ${condition}`, {
+      tables: { t: file },
+      analyze: true,
+    });
+    const read = Number(/Scan .* actual=(\d+)/.exec(plan!.text)![1]);
+    expect({ condition, rows, readsAll: read === 8192 }).toEqual({ condition, rows: [{ n }], readsAll: false });
+    expect(plan!.text).not.toMatch(/Scan .*estimate off/);
+  }
+});

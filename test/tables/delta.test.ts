@@ -1,5 +1,6 @@
 import { copyFileSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { query } from '../../runtime/index.ts';
 import { scratchFolder } from '../cli/support/cli.ts';
 import { describeRealData, realFile } from '../real-data.ts';
 import { fixture, rowsAt, withTable } from './support.ts';
@@ -77,6 +78,35 @@ test('partition values have their types, and paths are URL-encoded', async () =>
     [2n ** 53n + 1n, 1.5, true, '2025-06-01', '2025-06-01T09:00:00.500000Z', '012'],
     [null, null, null, null, '2025-06-01T09:00:00.000000Z', null],
   ]);
+});
+
+test.each([
+  ['n >= 2', 1, 1],
+  ["city IN ('a', 'b')", 2, 2],
+  ["'b' <= city AND n = 2", 1, 1],
+  ["at >= '2025-06-02T01:00+02:00'", 2, 2],
+  ["at < '2025-05-01'", 0, 0],
+  ['n IS NULL', 1, 3],
+])('WHERE %s finds %i rows by reading %i partitions', async (condition, n, read) => {
+  const partitions = [
+    { n: '1', city: 'a', at: '2025-06-01 23:00:00' },
+    { n: '2', city: 'b', at: '2025-07-01 00:00:00.5' },
+    { n: null, city: null, at: null },
+  ];
+  const schema = struct({ n: 'long', city: 'string', at: 'timestamp' });
+  const files = partitions.map((partitionValues, index) =>
+    add('second', { path: `${index}.parquet`, partitionValues }),
+  );
+  const t = delta(
+    [[protocol(), metaData(schema, { partitionColumns: ['n', 'city', 'at'] }), ...files]],
+    Object.fromEntries(files.map(({ add }) => [add.path, 'second'])),
+  );
+  const { rows, plan } = await query(`SELECT count(*) AS n FROM t WHERE ${condition}`, {
+    tables: { t },
+    analyze: true,
+  });
+  expect(rows).toEqual([{ n }]);
+  expect(plan!.text).toMatch(new RegExp(`Scan .* actual=${read} `));
 });
 
 test('mapped columns are read by their physical names', async () => {

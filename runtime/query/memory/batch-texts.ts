@@ -16,12 +16,25 @@ const entries = new Int32Array(ROWS_AHEAD);
 /** It was not in the dictionary when it was sought, and so is in no table that had been built by then. */
 const ABSENT = -1;
 
+/** Strings that outlive a collection cost more than decoding them again, so few are remembered, for all lists together. */
+const RECENT = 1024;
+const recentPositions = new Int32Array(RECENT);
+const recentLists = new Int32Array(RECENT);
+const recentTexts = new Array<string>(RECENT).fill('');
+const LONGEST_RECENT = 256;
+let lists = 0;
+
+const RUN_BYTES = 4096;
+
 const NO_VIEW = new DataView(new ArrayBuffer(0));
 
 /** One list of a scan's texts, with the strings and ids that have been asked of it. */
 export class BatchTexts extends TextList {
   private readonly packed: PackedTexts | null;
-  private readonly strings: (string | undefined)[];
+  private readonly strings: readonly string[];
+  /** The bytes that were decoded last as one, when the list had so many texts. */
+  private run = { from: 0, to: 0, texts: 0, ascii: '' };
+  private readonly number = (lists = (lists + 1) | 0);
   private wantedCount = 0;
   private view: DataView = NO_VIEW;
   /** Each is one more than an id, 0 where it has not been sought, or ABSENT. */
@@ -33,7 +46,7 @@ export class BatchTexts extends TextList {
   ) {
     super();
     this.packed = 'spans' in list ? list : null;
-    this.strings = 'spans' in list ? [] : (list as string[]);
+    this.strings = 'spans' in list ? [] : list;
   }
 
   /** Takes in what the list has gained. */
@@ -45,13 +58,32 @@ export class BatchTexts extends TextList {
   }
 
   text(position: number): string | null {
-    return position === position ? (this.strings[position | 0] ?? this.decode(position | 0)) : null;
+    if (position !== position) return null;
+    const { packed } = this;
+    const at = position | 0;
+    if (!packed) return this.strings[at];
+    const slot = (at + this.number) & (RECENT - 1);
+    if (recentPositions[slot] === at && recentLists[slot] === this.number) return recentTexts[slot];
+    const text = decode(packed.bytes, packed.spans[2 * at], packed.spans[2 * at + 1]);
+    if (text.length > LONGEST_RECENT) return text;
+    recentPositions[slot] = at;
+    recentLists[slot] = this.number;
+    return (recentTexts[slot] = text);
   }
 
-  private decode(position: number): string {
-    const { bytes, spans, length } = this.packed as PackedTexts;
-    while (this.strings.length < length) this.strings.push(undefined);
-    return (this.strings[position] = decode(bytes, spans[2 * position], spans[2 * position + 1]));
+  /** A slice is far cheaper than a call of the decoder, but keeps alive all that it was cut from. */
+  protected override glimpse(position: number): string | null {
+    if (!this.packed) return this.strings[position];
+    const { bytes, spans, length } = this.packed;
+    const from = spans[2 * position];
+    const to = spans[2 * position + 1];
+    if (from < this.run.from || to > this.run.to || position >= this.run.texts) {
+      const end = Math.max(to, Math.min(from + RUN_BYTES, spans[2 * length - 1]));
+      const text = decode(bytes, from, end);
+      this.run = { from, to: end, texts: length, ascii: text.length === end - from ? text : '' };
+    }
+    const { run } = this;
+    return run.ascii ? run.ascii.slice(from - run.from, to - run.from) : decode(bytes, from, to);
   }
 
   /** Unless it `adds`, a text that the dictionary lacks is -1. */
@@ -63,7 +95,7 @@ export class BatchTexts extends TextList {
     if (ids[at] === ABSENT && !adds) return -1;
     const id = packed
       ? dictionary.idOfBytes(this.view, packed.spans[2 * at], packed.spans[2 * at + 1], adds)
-      : dictionary.idOf(this.strings[at] as string, adds) | 0;
+      : dictionary.idOf(this.strings[at], adds) | 0;
     ids[at] = id < 0 ? ABSENT : id + 1;
     return id;
   }

@@ -20,6 +20,11 @@ export abstract class TextList {
 
   abstract text(position: number): string | null;
 
+  /** The same, for a caller that does not keep it. */
+  protected glimpse(position: number): string | null {
+    return this.text(position);
+  }
+
   holds(position: number, test: TextTest): boolean | null {
     if (position !== position) return test.run(null);
     const known = test.index < this.known.length ? this.known[test.index] : NOTHING_KNOWN;
@@ -29,7 +34,7 @@ export abstract class TextList {
 
   private workOut(position: number, { index, run }: TextTest): Known {
     while (this.known.length <= index) this.known.push(NOTHING_KNOWN);
-    const truth = run(this.text(position));
+    const truth = run(this.glimpse(position));
     this.known[index] = withRoom(this.known[index], Math.max(16, position + 1));
     return (this.known[index][position] = truth === null ? Known.Null : truth ? Known.True : Known.False);
   }

@@ -11,9 +11,10 @@ import { countDrift } from './drift.ts';
 
 export const tableOf = ({ relation }: Pick<Scan, 'relation'>): Table => relation.schema as Table;
 
-export const requestOf = ({ relation, columns }: Scan, { time, query }: Run['checked']): ScanRequest => ({
+export const requestOf = ({ relation, columns, bounds }: Scan, { time, query }: Run['checked']): ScanRequest => ({
   columns: columns.map(({ column }) => column),
   time: time?.relation === relation ? { ...time.column, zone: query.zone } : undefined,
+  bounds,
   wantsAll: relation.showsAll,
 });
 

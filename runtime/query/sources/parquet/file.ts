@@ -1,7 +1,11 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import type { ColumnMetaData, Compressors, FileMetaData, RowGroup, SchemaTree } from 'hyparquet';
 import { parquetMetadata, parquetSchema } from 'hyparquet/src/metadata.js';
+import type { Extent } from '../../../../compiler/plan/bounds.ts';
 import { Failure } from '../../../errors.ts';
+import { decode } from '../../../input/bytes.ts';
+import type { ColumnType } from '../../table.ts';
+import { extentOf } from './extent.ts';
 
 /** The length of the metadata, and the mark that ends the file. */
 const TAIL_BYTES = 8;
@@ -10,6 +14,9 @@ const TAIL_BYTES = 8;
 const FEW_SNAPPY_BYTES = 4 * 1024 * 1024;
 let snappyBytes = 0;
 let compressors: Compressors | undefined;
+
+/** The library's own would drop a byte order mark from the statistics. */
+const stringFromBytes = (bytes: Uint8Array): string => decode(bytes, 0, bytes.length);
 
 /** The pages of one leaf column in one row group. */
 export interface Chunk {
@@ -48,7 +55,7 @@ export class ParquetFile {
       const mark = String.fromCharCode(...tail.subarray(4));
       if (mark !== 'PAR1') throw new Error(mark === 'PARE' ? 'it is encrypted' : 'it does not end as such a file does');
       const length = new DataView(tail.buffer).getUint32(0, true) + TAIL_BYTES;
-      return parquetMetadata(read(size - length, length));
+      return parquetMetadata(read(size - length, length), { parsers: { stringFromBytes } });
     });
     this.schema = parquetSchema(this.metadata);
   }
@@ -69,17 +76,24 @@ export class ParquetFile {
     }
   }
 
+  extent(group: RowGroup, leaf: SchemaTree, type: ColumnType): Extent {
+    return extentOf(leaf.element, type, metaOf(group, leaf).statistics);
+  }
+
   chunk(group: RowGroup, schemaPath: SchemaTree[]): Chunk {
-    const { path } = schemaPath.at(-1)!;
-    const isWanted = (names: string[] = []): boolean =>
-      names.length === path.length && names.every((name, step) => name === path[step]);
-    const { meta_data: meta, file_path } =
-      group.columns.find(({ meta_data }) => isWanted(meta_data?.path_in_schema)) ?? {};
-    if (!meta || file_path) throw new Error(`the column "${path.join('.')}" is encrypted or in another file`);
+    const meta = metaOf(group, schemaPath.at(-1)!);
     const start = Number(meta.dictionary_page_offset || meta.data_page_offset);
     const { buffer } = withFile(this.path, (read) => read(start, Number(meta.total_compressed_size)));
     return { view: new DataView(buffer), codec: meta.codec, compressors, schemaPath };
   }
+}
+
+function metaOf({ columns }: RowGroup, { path }: SchemaTree): ColumnMetaData {
+  const isWanted = (names: string[] = []): boolean =>
+    names.length === path.length && names.every((name, step) => name === path[step]);
+  const { meta_data: meta, file_path } = columns.find(({ meta_data }) => isWanted(meta_data?.path_in_schema)) ?? {};
+  if (!meta || file_path) throw new Error(`the column "${path.join('.')}" is encrypted or in another file`);
+  return meta;
 }
 
 /** Whatever damaged bytes make a decoder throw. */

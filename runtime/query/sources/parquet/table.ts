@@ -1,6 +1,7 @@
 // A table whose rows are in Parquet files: one file, or those of a Delta Lake table.
 import type { RowGroup } from 'hyparquet';
 import { WIDE } from '../../../../compiler/emit-js/contract.ts';
+import { overlap, type Bound, type Bounds } from '../../../../compiler/plan/bounds.ts';
 import { EARLIEST_TIME, fromLocal, LATEST_TIME } from '../../../../compiler/values/time.ts';
 import { UTC, type Zone } from '../../../../compiler/values/zone.ts';
 import type { Path } from '../../../../grammar/syntax.ts';
@@ -18,6 +19,7 @@ import {
   type TimeOf,
 } from '../cells.ts';
 import { Cursor } from './cursor.ts';
+import { extentOfDay } from './extent.ts';
 import { unreadable, type ParquetFile } from './file.ts';
 import { meaningOf, type Meaning, type TimeSettings } from './meaning.ts';
 import { readValues } from './nested.ts';
@@ -73,11 +75,13 @@ export class ParquetTable implements Table {
   readonly rows: number;
   readonly times: readonly string[];
   private readonly noted = new Set<string>();
+  /** The scans that have reached their end. */
+  private readonly scanned: ScanRequest[] = [];
 
-  /** Instants are taken to be in whole seconds, until a scan shows which columns have `fractions`. */
+  /** Instants are taken to be in whole seconds, until a scan shows which columns have fractions. */
   constructor(
     private readonly layout: Layout,
-    private readonly hasFractions = new Map<string, boolean>(),
+    private readonly withFractions: ReadonlySet<string> = new Set(),
   ) {
     ({ description: this.description, rows: this.rows } = layout);
     this.columns = layout.columns;
@@ -94,13 +98,38 @@ export class ParquetTable implements Table {
 
   async *scan(request: ScanRequest): AsyncGenerator<Batch> {
     const wanted = await this.wanted(request, 'whole');
+    const { bounds = [] } = request;
     for (const source of this.layout.files) {
+      if (!bounds.every((one) => this.mayBeIn(source, one))) continue;
       const file = await source.open();
       for (const group of file.metadata.row_groups)
-        yield* this.readGroup(source, file, group, wanted, 1 + request.columns.length, Number(group.num_rows));
+        if (bounds.every((one) => this.mayBeInGroup(source, file, group, one)))
+          yield* this.readGroup(source, file, group, wanted, 1 + request.columns.length, Number(group.num_rows));
     }
-    for (const { field, times, timeOf } of wanted)
-      if (!timeOf && times.instants === 'whole') this.hasFractions.set(flatName(field.path), false);
+    this.scanned.push(request);
+  }
+
+  private mayBeIn(source: DataFile, bounds: Bounds): boolean {
+    const field = this.layout.field(bounds.column.path)!;
+    const constant = source.constant?.(field, { instants: 'short' });
+    if (!constant) return true;
+    const value = constant.value as Bound | null;
+    if (value === null) return false;
+    // The text of an instant depends on those of the other files.
+    if (field.time === 'instant') return overlap(bounds, extentOfDay(value as string));
+    const read = field.type === 'real' ? Number(value) : value;
+    return overlap(bounds, { low: read, high: read });
+  }
+
+  private mayBeInGroup(source: DataFile, file: ParquetFile, group: RowGroup, bounds: Bounds): boolean {
+    const field = this.layout.field(bounds.column.path)!;
+    const leaf = descend(file.schema, field.stored)?.at(-1);
+    if (!leaf || !isLeaf(leaf) || source.constant?.(field, { instants: 'short' })) return true;
+    try {
+      return overlap(bounds, file.extent(group, leaf, field.type));
+    } catch (error) {
+      throw unreadable(file.path, error);
+    }
   }
 
   async *sample(request: ScanRequest): AsyncGenerator<Batch> {
@@ -123,17 +152,21 @@ export class ParquetTable implements Table {
   }
 
   async confirm(request?: ScanRequest): Promise<void> {
-    const isGuessed = ({ path }: Column): boolean =>
-      this.layout.field(path)?.time === 'instant' && !this.hasFractions.has(flatName(path));
     // A query that asks about all columns is after their names and types, which are certain.
-    const columns = request?.columns.filter(isGuessed) ?? [];
-    if (columns.length > 0) for await (const batch of this.scan({ columns })) void batch;
+    if (!request) return;
+    const { bounds } = request;
+    const wasRead = (column: Column): boolean =>
+      this.scanned.some((done) => done.columns.includes(column) && (done.bounds === bounds || !done.bounds?.length));
+    const isGuessed = ({ path }: Column): boolean =>
+      this.layout.field(path)?.time === 'instant' && !this.withFractions.has(flatName(path));
+    const columns = request.columns.filter((column) => isGuessed(column) && !wasRead(column));
+    if (columns.length > 0) for await (const batch of this.scan({ columns, bounds })) void batch;
   }
 
   private async wanted({ columns, time }: ScanRequest, guess: 'whole' | 'short'): Promise<Wanted[]> {
     const want = ({ path }: Column, cell: number, timeOf?: TimeOf): Wanted => {
       const field = this.layout.field(path)!;
-      const instants = timeOf ? 'short' : this.hasFractions.get(flatName(path)) ? 'full' : guess;
+      const instants = timeOf ? 'short' : this.withFractions.has(flatName(path)) ? 'full' : guess;
       const isInstant = this.layout.declaresTimes ? field.time === 'instant' : undefined;
       return { field, cell, timeOf, zone: time?.zone ?? UTC, times: { instants, isInstant }, scratch: new Scratch() };
     };
@@ -160,7 +193,7 @@ export class ParquetTable implements Table {
           cursors[index].copy(batch, batch.count, cell, width);
         } catch (error) {
           if (!(error instanceof HasFraction)) throw unreadable(file.path, error);
-          const known = new Map(this.hasFractions).set(flatName(field.path), true);
+          const known = new Set(this.withFractions).add(flatName(field.path));
           throw new TypesChanged(new ParquetTable(this.layout, known));
         }
       });
