@@ -63,5 +63,8 @@ export function rowLayout(table: Table): RowLayout {
   return layout;
 }
 
-/** Folds one more column, as a 32-bit integer, into the hash of a row's key. The high bits are the good ones. */
-export const mixKey = (hash: number, part: number): number => Math.imul(hash + part, 0x9e3779b1);
+/**
+ * Folds one more column, as a 32-bit integer, into the hash of a row's key. The high bits are the good ones. Without the
+ * shift, the last column but one would be multiplied by the factor's square, which is too small to reach them.
+ */
+export const mixKey = (hash: number, part: number): number => Math.imul((hash ^ (hash >>> 15)) + part, 0x9e3779b1);

@@ -8,8 +8,17 @@ import { comment, identifier, textLiteral } from './quote.ts';
 import { retentionStatements } from './retention.ts';
 import { zoneSql } from './zone.ts';
 
-/** Once a statement has journalled 64 KB, SQLite moves the journal to a file. Small pages keep an INSERT below that. */
-const PAGE_SIZE = 2048;
+/** Of the 16 usual pages in 64 KB, splitting one takes four. */
+const MOST_TREES_FOR_USUAL_PAGES = 12;
+
+/**
+ * Once a statement has journalled 64 KB, SQLite moves the journal to a file. An INSERT changes about a page of each table
+ * and index, so with many of those, small pages keep it below that. The usual size takes half as many system calls.
+ */
+function pageSize({ streams }: Program): number {
+  const trees = streams.map(({ tables }) => tables.length + tables.filter(({ indexed }) => indexed).length);
+  return Math.max(...trees) <= MOST_TREES_FOR_USUAL_PAGES ? 4096 : 2048;
+}
 
 const CATALOG_SQL =
   'CREATE TABLE IF NOT EXISTS _precomputing (format INTEGER, policy TEXT, compiler TEXT, fingerprint TEXT);';
@@ -55,7 +64,7 @@ export function schemaSql(policy: Policy, program: Program): string {
   return `-- Compiled by precomputing ${manifest.version}. It needs SQLite 3.35 or later with math functions, and no extension.
 -- Running it again on its own file changes nothing.
 
-PRAGMA page_size = ${PAGE_SIZE};
+PRAGMA page_size = ${pageSize(program)};
 PRAGMA journal_mode = WAL;
 
 BEGIN IMMEDIATE;

@@ -1,10 +1,5 @@
-import { DAY } from '../../compiler/rules/grid.ts';
-import { MICROS } from '../../compiler/values/time.ts';
 import { CachedTable } from './cached-table.ts';
 import { RowWriter } from './row-writer.ts';
-
-/** Rows that are kept this long seldom expire before the next checkpoint. */
-const LONG_LIFE = 30 * DAY * MICROS;
 
 /**
  * Rows that are waiting to be appended, in a ring, so that those which expire unwritten cost no copying. None of them
@@ -66,9 +61,8 @@ export class AppendedTable extends CachedTable {
     this.count = count;
   }
 
-  /** While the Engine holds the write lock, rows that will be written anyway need not wait in memory. */
   override tidy(horizon: number, clock: number): void {
-    if (this.store.inTransaction && !(clock - horizon < LONG_LIFE)) this.save(horizon, clock);
+    if (this.maySaveEarly(clock - horizon)) this.save(horizon, clock);
     else this.evict(horizon);
   }
 

@@ -1,5 +1,7 @@
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import type { Table } from '../../compiler/ir/program.ts';
+import { DAY } from '../../compiler/rules/grid.ts';
+import { MICROS } from '../../compiler/values/time.ts';
 import type { Statement, Store } from '../store/store.ts';
 import type { KeyNumbers } from './key-numbers.ts';
 import { RowWriter } from './row-writer.ts';
@@ -7,6 +9,9 @@ import { Rows } from './rows.ts';
 
 /** Fewer rows are not worth a pass over them. */
 const FEWEST_TO_TIDY = 8192;
+
+/** Rows that are kept this long seldom expire before the next checkpoint. */
+const LONG_LIFE = 30 * DAY * MICROS;
 
 /** The part of a table that is in memory. A `horizon` is the table's own by the present clock, or NaN. */
 export abstract class CachedTable extends Rows {
@@ -43,6 +48,11 @@ export abstract class CachedTable extends Rows {
   tidy(horizon: number, clock: number): void {
     this.evict(horizon, clock);
     this.tidyAt = Math.max(FEWEST_TO_TIDY, 2 * this.count);
+  }
+
+  /** While the Engine holds the write lock, rows that will be written anyway need not wait in memory. NaN is forever. */
+  protected maySaveEarly(life: number): boolean {
+    return this.store.inTransaction && !(life < LONG_LIFE);
   }
 
   override release(): void {

@@ -172,7 +172,8 @@ export class IdTable extends CachedTable {
       moved[row] = place + 1;
     });
     states.fill(CHANGED, 0, kept.length);
-    this.characters *= kept.length / (count || 1);
+    // A fraction would change the field's type, and V8 would compile all that uses this table again.
+    this.characters = ((this.characters * kept.length) / (count || 1)) | 0;
     this.truncate(kept.length);
     if (kept.length < count) this.reindex(this.slots.length, moved);
   }

@@ -4,9 +4,11 @@ import { MICROS } from '../../compiler/values/time.ts';
 import type { SqlValue } from '../store/store.ts';
 import { CachedTable } from './cached-table.ts';
 
-const FEWEST_SLOT_BITS = 8;
+/** A small table is sparse, so that nearly every row is found at the first probe. */
+const FEWEST_SLOT_BITS = 12;
 const RECENT_ROWS = 1024;
 const FEWEST_KEYS_TO_SORT = 1000;
+const ROWS_PER_STRAGGLER = 16;
 
 /** Rows that are found by key. Each is loaded when it is first sought, and so is the fact that there is none. */
 export class KeyedTable extends CachedTable {
@@ -32,23 +34,26 @@ export class KeyedTable extends CachedTable {
   find(): number {
     const { sought, slots, numbers, stride } = this;
     const mask = slots.length - 1;
-    let slot = hash(sought, 0, sought.length) >>> this.shift;
+    const home = hash(sought, 0, sought.length) >>> this.shift;
+    let slot = home;
     probe: for (; slots[slot] !== 0; slot = (slot + 1) & mask) {
-      const row = slots[slot] - 1;
       for (let index = 0; index < sought.length; index++)
-        if (numbers[row * stride + index] !== sought[index]) continue probe;
-      return row;
+        if (numbers[(slots[slot] - 1) * stride + index] !== sought[index]) continue probe;
+      break;
     }
-    return this.load(slot);
+    const row = slots[slot] === 0 ? this.load() : slots[slot] - 1;
+    // The row is likely to be sought again, so it takes the slot of the first probe.
+    slots[slot] = slots[home];
+    slots[home] = row + 1;
+    if (2 * this.count > slots.length) this.reindex();
+    return row;
   }
 
-  private load(slot: number): number {
+  private load(): number {
     const { sought } = this;
     const row = this.add();
     for (let index = 0; index < sought.length; index++) this.numbers[row * this.stride + index] = sought[index];
     this.states[row] = this.mayBeInFile() && this.read(row) ? SAVED : ABSENT;
-    this.slots[slot] = row + 1;
-    if (2 * this.count > this.slots.length) this.reindex();
     return row;
   }
 
@@ -86,10 +91,36 @@ export class KeyedTable extends CachedTable {
   }
 
   save(horizon: number): void {
+    this.saveBefore(Infinity, horizon);
+  }
+
+  /** Past windows leave a backlog's table small enough for the processor's cache. Out of order, they would be read back. */
+  override tidy(horizon: number, clock: number): void {
+    if (this.table.kind === 'windowed' && this.maySaveEarly(clock - horizon * MICROS) && this.isInOrder())
+      this.saveBefore(this.latestWindow(clock), horizon);
+    super.tidy(horizon, clock);
+  }
+
+  /** Whether few of the rows were first sought after one of a later window. */
+  private isInOrder(): boolean {
+    const { numbers, stride, count } = this;
+    let stragglers = 0;
+    for (let row = 0, latest = -Infinity; row < count; row++) {
+      const start = numbers[row * stride];
+      if (start < latest) stragglers++;
+      else latest = start;
+    }
+    return stragglers < count / ROWS_PER_STRAGGLER;
+  }
+
+  /** Writes the changed rows whose first key column is below `end`. */
+  private saveBefore(end: number, horizon: number): void {
+    const { numbers, stride } = this;
     const states = this.states.subarray(0, this.count);
     const changed: number[] = [];
     for (let row = 0; row < states.length; row++) {
       if (states[row] !== CHANGED && (row = states.indexOf(CHANGED, row)) < 0) break;
+      if (numbers[row * stride] >= end) continue;
       if (!this.hasExpired(row, horizon)) changed.push(row);
       states[row] = SAVED;
     }

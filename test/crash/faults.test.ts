@@ -49,7 +49,7 @@ test('in the library, a full disk fails every later call, and frees the file for
 test.each([
   // Permissions would not hold back root, but SQLite also takes a later write version for read-only.
   ['read-only', ({ path }) => overwrite(path('m.db'), 18, Uint8Array.of(3))],
-  ['damaged', ({ path }) => overwrite(path('m.db'), 2048, new Uint8Array(20_000).fill(7))],
+  ['damaged', ({ path }) => overwrite(path('m.db'), 4096, new Uint8Array(20_000).fill(7))],
   ['damaged', ({ path, write }) => write('m.db', readFileSync(path('m.db')).subarray(0, 10_000))],
   ['format 99', ({ sql }) => sql('m.db', 'UPDATE _precomputing SET format = 99')],
   ['not a SQLite database', ({ write }) => write('m.db', 'my notes\n'.repeat(100))],

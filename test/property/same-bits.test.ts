@@ -46,6 +46,18 @@ describe('the Engine stores the same bits as the triggers, and refuses the same 
     );
   });
 
+  test('in a backlog, whose past windows are written early, then sought by late events, and then expire', () => {
+    // Wide events soon make the Engine take the write lock.
+    const padding = Array.from({ length: 70 }, (_, index) => `field f${index}`);
+    const text = `stream m { key k  value v  ${padding.join('  ')}  leap any  rollup 1h keep 30d quantiles v }`;
+    const steps = Array.from({ length: 13_000 }, (_, index) => {
+      const hoursLate = index % 97 === 0 ? index % 500 : 0;
+      const inputs = [`k${index % 5}`, 1 + ((index * 7919) % 1000), ...padding.map(() => null)];
+      return { stream: 0, ts: 1_700_000_000 + 300 * index - 3600 * hoursLate, inputs };
+    });
+    filesMatch({ text, steps }, [{ action: 'apply', steps: 1000 }]);
+  });
+
   test('for expressions of every kind', () => {
     const scenario = scenarios(expressionPolicies({ logarithms: true }), 40);
     check(80, fc.property(scenario, fc.constant([{ action: 'apply' as const, steps: 1000 }]), filesMatch));
