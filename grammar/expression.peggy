@@ -71,7 +71,7 @@ Signed
 Primary
   = "(" inner:NeedExpression CloseParenthesis { return { ...inner, span: span() }; }
   / Digits End { return { kind: 'number', digits: text(), span: span() }; }
-  / value:Text { return { kind: 'text', value, span: span() }; }
+  / (InSelect ("date"i / "timestamp"i) End _)? value:Text { return { kind: 'text', value, span: span() }; }
   / "null"i End { return { kind: 'null', span: span() }; }
   / ("true"i / "false"i) End { return { kind: 'boolean', value: text().toLowerCase() === 'true', span: span() }; }
   / Case

@@ -62,6 +62,11 @@ const IN_PLACE_OF: readonly (readonly [RegExp, string])[] = [
   [/^(count|sum|avg|min|max)_?if$/, 'any aggregate takes a filter: count(*) FILTER (WHERE status >= 500)'],
   [/^json/, 'a nested field is a path: req.ms, tags[0]'],
   [/^(date_trunc|date_bin|time_bucket|strftime|tumble|hop|tostartof\w+)$/, 'group by time with WINDOW TUMBLING 5m'],
+  [/^pow(er)?$/, 'there are no powers; multiply, or use sqrt()'],
+  [
+    /^(year|month|day|hour|date|date_part)$/,
+    'group by time with WINDOW 1mo, or cut a part out of ISO text: substr(created, 1, 7)',
+  ],
   [/^concat$/, 'join text with ||'],
 ];
 

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { flattenJson } from '../../runtime/http/write/json-document.ts';
+import { flattenJson } from '../../runtime/input/json/document.ts';
 import { hit, hits, lines, served, START } from './support.ts';
 
 const MIB = 2 ** 20;

@@ -26,6 +26,7 @@ test.each([
   ["t WHERE at BETWEEN '2025-06-01 00:00:01' AND '9999-12-31'", [1, 2, 3, 4, 6]],
   ["t WHERE at IN ('2025-06-01T00:00:00Z', 'never', NULL)", [5, 7]],
   ["t WHERE CASE at WHEN '2025-06-01 09:00' THEN TRUE END", [1, 2, 3]],
+  ["t WHERE at BETWEEN DATE '2025-06-01' AND timestamp '2025-06-01 08:00'", [5]],
   ["t WHERE at = 'never'", [7]],
   ["t WHERE epoch >= '2025-06-01 09:00'", [1, 2]],
   ["mixed WHERE at = '2025-06-01 09:00'", [1, 2, 3]],

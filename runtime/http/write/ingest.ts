@@ -12,7 +12,7 @@ import type { Store } from '../../store/store.ts';
 import { collect, only } from '../body.ts';
 import { postOptions } from '../parameters.ts';
 import { asParameters, replyTo, type Reply } from '../refusal.ts';
-import { flattenJson } from './json-document.ts';
+import { flattenJson } from '../../input/json/document.ts';
 import { Parser } from './parsing.ts';
 import { Receipt } from './receipt.ts';
 import { RequestSorter } from './sorting.ts';

@@ -12,7 +12,7 @@ import { ResidentReader } from '../../input/resident.ts';
 import { TIME_NAMES } from '../../input/times.ts';
 import { HOPELESS_RECORDS } from '../../load/tally.ts';
 import { CONTINUES } from '../../logs/plan.ts';
-import { firstSign } from './json-document.ts';
+import { firstSign } from '../../input/json/document.ts';
 import { nextTurn } from './turns.ts';
 
 export type Take = (batch: Batch, events: Events[]) => void;

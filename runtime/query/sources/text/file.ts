@@ -3,13 +3,16 @@ import { closeSync, fstatSync, mkdtempSync, openSync, readSync, rmSync, writeFil
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { LF } from '../../../input/bytes.ts';
-import type { Chunks } from '../../../input/decode.ts';
+import { peek, type Chunks } from '../../../input/decode.ts';
+import { arrayAsLines, startsArray } from '../../../input/json/document.ts';
 import { openChunks, plainSize, type Origin } from '../../../load/chunks.ts';
 import { checkInput, closeInput, openInput } from '../../../load/inputs.ts';
 import type { ReadAt } from './piece.ts';
 
 /** Of text to its gzipped form. */
 const USUAL_RATIO = 4;
+
+const HEAD_BYTES = 1024;
 
 const COUNTED = { stretches: 32, bytes: 4096 };
 
@@ -35,19 +38,37 @@ export class TextFile {
     checkInput(path);
     const origin = openInput(path, encoding);
     if (origin.kind === 'named file') return new TextFile(origin);
+    try {
+      return await TextFile.copyOf(await openChunks(origin));
+    } finally {
+      closeInput(origin);
+    }
+  }
+
+  private static async copyOf(chunks: Chunks): Promise<TextFile> {
     const folder = mkdtempSync(join(tmpdir(), 'precomputing-'));
     const fd = openSync(join(folder, 'input'), 'w+', 0o600);
     // It has no name from here on, so that it is gone however the process ends.
     rmSync(folder, { recursive: true });
     try {
-      for await (const chunk of await openChunks(origin)) writeFileSync(fd, chunk);
+      for await (const chunk of chunks) writeFileSync(fd, chunk);
       return new TextFile({ fd, kind: 'named file' });
     } catch (error) {
       closeSync(fd);
       throw error;
-    } finally {
-      closeInput(origin);
     }
+  }
+
+  /** Itself, unless it holds a JSON array. It is then closed, and a copy has the elements as lines. */
+  async asLines(): Promise<TextFile> {
+    const [head, chunks] = await peek(await this.chunks(), ({ length }) => length > HEAD_BYTES);
+    if (!startsArray(head)) {
+      await chunks[Symbol.asyncIterator]().return?.();
+      return this;
+    }
+    const copy = await TextFile.copyOf(arrayAsLines(chunks));
+    this.close();
+    return copy;
   }
 
   /** Of a plain file, from an offset on: exact where that is little, and otherwise from stretches spread over it. */

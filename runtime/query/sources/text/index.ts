@@ -15,8 +15,8 @@ export type { DeclaredType, TextOptions, TextTable };
 export async function openTextTable(path: string, options: TextOptions = {}): Promise<TextTable> {
   const name = nameOf(path);
   if (options.encoding !== undefined) await checkEncoding(options.encoding);
-  const file = await TextFile.open(path, options.encoding);
-  const dismiss = hireHelpers(file.isPlain ? file.size : 0);
+  let file = await TextFile.open(path, options.encoding);
+  let dismiss = (): void => {};
   let isOpen = true;
   const close = (): void => {
     if (!isOpen) return;
@@ -25,6 +25,8 @@ export async function openTextTable(path: string, options: TextOptions = {}): Pr
     file.close();
   };
   try {
+    if (options.format !== 'csv') file = await file.asLines();
+    dismiss = hireHelpers(file.isPlain ? file.size : 0);
     const report = new Report(name);
     return new TextTable({ ...(await readOpening(file, options, report)), name, file, options, report, close });
   } catch (error) {
