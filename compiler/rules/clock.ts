@@ -19,6 +19,8 @@ export const CLOCK: Column = { name: '_clock', type: 'whole' };
 export const ARRIVALS: Column = { name: '_arrivals', type: 'whole' };
 const LEAPS: Column = { name: '_leaps', type: 'whole' };
 export const EARLIEST_LEAP: Column = { name: '_earliest_leap', type: 'whole' };
+/** Only a stream with neither raw events nor rollups has it, since nothing else there says how far its events reach. */
+export const LATEST_EVENT: Column = { name: '_latest_event', type: 'whole' };
 
 const LEAPS_TO_BELIEVE = 10;
 const NO_TIME = literal(null, 'whole');
@@ -36,16 +38,18 @@ export interface Clock {
 /** Every event writes the clock's row, so the stream's overall `totals` and other rules' `counters` cost least there. */
 export function lowerClock(builder: Builder, totals: readonly Slot[], counters: readonly Column[]): Clock {
   const { stream, event } = builder;
+  const latest = stream.leap < Infinity && stream.rawKeep === null && stream.rollups.length === 0 ? [LATEST_EVENT] : [];
   const table = builder.table('state', {
     comment: `The clock of ${stream.name} in microseconds, its run of leaping events, and its overall totals.`,
     kind: 'single',
     key: [],
-    columns: [CLOCK, ARRIVALS, LEAPS, EARLIEST_LEAP, ...counters, ...totals],
+    columns: [CLOCK, ARRIVALS, LEAPS, EARLIEST_LEAP, ...latest, ...counters, ...totals],
     seed: [
       NO_TIME,
       toExpr(0),
       toExpr(0),
       NO_TIME,
+      ...latest.map(() => NO_TIME),
       ...counters.map(() => toExpr(0)),
       ...totals.map(({ ofNoEvent }) => ofNoEvent),
     ],
@@ -79,6 +83,7 @@ export function lowerClock(builder: Builder, totals: readonly Slot[], counters: 
       ],
       [ARRIVALS, add(column(ARRIVALS), 1)],
       ...(stream.leap === Infinity ? [] : run),
+      ...latest.map((own): Assignment => [own, greater(column(own), event.time)]),
       ...mergeInto(totals, ofOneEvent),
     ],
   };

@@ -22,13 +22,19 @@ const LONGEST_KEY = 60;
 const NUMERIC_SHARE = 0.8;
 
 const ID_WORD =
-  /^(.*uuid|guid|ids?|uid|pid|tid|ulid|seq|sequence|serial|hash|sha\d*|md5|token|nonce|ref|no|nr|number|index|idx|row|offset|ip|email|phone|session|trace|span)$/;
+  /^(.*uuid|guid|ids?|uid|pid|tid|ulid|seq|sequence|serial|hash|sha\d*|md5|token|nonce|ref|no|nr|number|idx|row|ip|email|phone|session|trace|span|sku)$/;
+/** These name a position if no two are alike, and a measurement otherwise. */
+const POSITION_WORD = /^(index|offset)$/;
+/** A whole number with such a name stands for one of them. */
+const THING_NAME = /^(customer|user|account|client|tenant|order|invoice|product|item|device|sensor)$/i;
 const GLUED_ID =
   /^(user|order|request|req|trace|span|session|event|trade|txn?|transaction|customer|client|account|device|item|product|message|msg|row|job|task)id$/;
 const ID_FORM =
   /^([0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?=.*\d)[0-9a-f]{16,}|[a-z]{2,8}[_-](?=.*\d)[0-9a-z]{8,}|\d+(\.\d+){3}|\S+@\S+\.\w+)$/i;
 const CODE_WORD =
-  /^(status|code|zip|zipcode|postcode|postal|fips|year|quarter|port|version|class|type|kind|category|group|zone|region|floor|shard|partition)$/;
+  /^(status|code|zip|zipcode|postcode|postal|fips|year|quarter|port|version|class|type|kind|category|group|zone|region|floor|shard|partition|severity|priority)$/;
+/** As pino and Bunyan write a level. */
+const LOG_LEVEL = /^[1-6]0$/;
 const PROSE_WORD =
   /^(message|msg|text|description|comment|note|notes|body|title|summary|agent|referrer|referer|url|stack|query)$/;
 
@@ -41,10 +47,20 @@ export const wordsOf = (name: string): string[] =>
 const lastWord = (name: string): string => wordsOf(name).at(-1) ?? '';
 
 export const isIdName = (name: string): boolean =>
-  ID_WORD.test(lastWord(name)) || GLUED_ID.test(lastWord(name)) || wordsOf(name)[0] === 'id';
+  [ID_WORD, GLUED_ID, POSITION_WORD].some((word) => word.test(lastWord(name))) || wordsOf(name)[0] === 'id';
 
 const shareOf = (cells: readonly string[], test: (cell: string) => boolean): number =>
   cells.filter(test).length / cells.length;
+
+function isId({ path, cells }: SampleColumn, distinct: readonly string[]): boolean {
+  if (shareOf(distinct, (cell) => ID_FORM.test(cell)) > 0.5) return true;
+  if (shareOf(cells, (cell) => /^-?\d*[.,]\d+$/.test(cell)) > 0.5) return false;
+  const name = String(path.at(-1));
+  if (POSITION_WORD.test(lastWord(name))) return distinct.length === cells.length;
+  // An id may be wrapped, as in `_id.$oid`, but `session.duration` is none.
+  if (isIdName(name) || path.some((step) => /^(ids?|uuid|guid)$/.test(lastWord(String(step))))) return true;
+  return THING_NAME.test(name) && cells.every((cell) => /^\d+$/.test(cell));
+}
 
 /** A key is only a candidate here. */
 function roleOf(column: SampleColumn, distinct: readonly string[]): Omit<Choice, 'column'> {
@@ -52,10 +68,11 @@ function roleOf(column: SampleColumn, distinct: readonly string[]): Omit<Choice,
   const name = flatName(path);
   if (flaw) return { role: null, why: flaw };
   if (cells.length === 0) return { role: 'field', why: 'always empty in the sample' };
-  if (path.some((step) => isIdName(String(step))) || shareOf(distinct, (cell) => ID_FORM.test(cell)) > 0.5)
-    return { role: 'field', why: 'an id: as a key, each would have rows of its own' };
+  if (isId(column, distinct)) return { role: 'field', why: 'an id: as a key, each would have rows of its own' };
   const isNumeric = shareOf(cells, looksLikeNumber) >= NUMERIC_SHARE && !cells.some((cell) => /^0\d+$/.test(cell));
-  const isCode = CODE_WORD.test(lastWord(name)) && cells.every((cell) => /^\d+$/.test(cell));
+  const isCode =
+    (CODE_WORD.test(lastWord(name)) && cells.every((cell) => /^\d+$/.test(cell))) ||
+    (name === 'level' && distinct.every((cell) => LOG_LEVEL.test(cell)));
   if (looksLikeTime(cells[0]) && (!isNumeric || /^(at|time|ts|timestamp|date)$/.test(lastWord(name))))
     return { role: 'field', why: 'another time' };
   if (isNumeric && !isCode) return { role: 'value' };

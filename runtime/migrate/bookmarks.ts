@@ -55,3 +55,14 @@ export function carryBookmarks(store: Store, before: Policy, after: Policy): voi
     }
   }
 }
+
+/** A stream that starts empty has read nothing, whatever one of its name, or in its place, had read. */
+export function forgetLoads(store: Store, started: readonly string[]): void {
+  store
+    .prepare(
+      `DELETE FROM _precomputing_inputs WHERE NOT EXISTS
+        (SELECT 1 FROM json_each(load, '$.streams') WHERE value NOT IN (SELECT value FROM json_each(?)))`,
+    )
+    .run([JSON.stringify(started)]);
+  store.exec('DELETE FROM _precomputing_first_lines WHERE input NOT IN (SELECT id FROM _precomputing_inputs)');
+}

@@ -39,6 +39,8 @@ const changesNothing = ({ from, into, values, where = [] }: Move): boolean =>
 export class Draft {
   readonly changes: Change[] = [];
   readonly gaps: Gap[] = [];
+  /** Views that lose nothing only if the new policy can use every raw event. */
+  readonly regroupedFromRaw: string[] = [];
   /** Old tables that are the new ones as they stand. */
   readonly staying = new Set<Table>();
   /** The stages of the work. Folds are within the old tables, and replays read them before any move changes them. */

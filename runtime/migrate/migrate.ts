@@ -63,7 +63,18 @@ function planAndRebuild(
   if (!drop && changes.some(({ loses }) => loses)) throw new WouldLose(store.path, changes);
   const work = new Work(store, progress);
   rebuild(work, plan, inventory, lost);
-  return { changes, skipped: Array.from(work.refusals, ([reason, events]) => ({ reason, events })) };
+  const skipped = Array.from(work.refusals, ([reason, events]) => ({ reason, events }));
+  const detail = skipped
+    .map(({ reason, events }) => `${counted(events, 'raw event')} would be left out: ${reason}`)
+    .join('; ');
+  const losses = plan.draft.regroupedFromRaw.map((subject): Change => ({
+    action: 'drop',
+    subject,
+    detail,
+    loses: true,
+  }));
+  if (!drop && skipped.length > 0 && losses.length > 0) throw new WouldLose(store.path, [...changes, ...losses]);
+  return { changes, skipped };
 }
 
 /** Gives a file another policy, in one transaction. Unless it is a dry run, no Engine may be on the file. */

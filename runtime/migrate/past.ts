@@ -8,9 +8,8 @@ import type { StreamProgram, Table } from '../../compiler/ir/program.ts';
 import { EVENT_TIME, storedField } from '../../compiler/lower/event.ts';
 import { SLICE } from '../../compiler/lower/panes.ts';
 import type { InputField, Stream } from '../../compiler/policy.ts';
-import { ARRIVALS, CLOCK, EARLIEST_LEAP } from '../../compiler/rules/clock.ts';
+import { ARRIVALS, CLOCK, EARLIEST_LEAP, LATEST_EVENT } from '../../compiler/rules/clock.ts';
 import { WINDOW } from '../../compiler/rules/grid.ts';
-import { MICROS } from '../../compiler/values/time.ts';
 import { type Gap, sinceOf } from '../read/gaps.ts';
 import type { Store } from '../store/store.ts';
 import { itemsOf, type Reading, ruleTable, type Summary } from './summaries.ts';
@@ -60,10 +59,7 @@ export class Past {
     } else if (stream.leap < Infinity && finest) {
       const since = sinceOf(this.gaps, `${stream.name}_${finest.rollup.name}`, 'rows');
       ends.push(this.latestIn(finest.table, Cut.of(finest.rollup)), since - 1);
-    } else if (stream.leap < Infinity) {
-      const [newest] = this.store.prepare('SELECT max(newest) FROM _precomputing_sources').row()!;
-      if (newest !== null) ends.push(Math.round(Number(newest) * MICROS));
-    }
+    } else if (program.state.columns.includes(LATEST_EVENT)) ends.push(this.ask(LATEST_EVENT.name, program.state)!);
     return Math.max(...ends) + 1;
   }
 
@@ -79,6 +75,11 @@ export class Past {
   since({ view, part, field }: Reading): number {
     const parts = [sinceOf(this.gaps, view, 'rows'), sinceOf(this.gaps, view, 'field', field)];
     return Math.max(...parts, sinceOf(this.gaps, view, part, field));
+  }
+
+  /** Before this, a summary may have events under NULL in place of one of its keys. */
+  keyedFrom({ name, keyNames }: Summary, index: number): number {
+    return sinceOf(this.gaps, name, 'key', keyNames[index]);
   }
 
   /** From when nothing has expired. Only if that is after `needed` is it worth counting whether anything has. */

@@ -3,10 +3,12 @@ import { pathText } from '../../compiler/check/names.ts';
 import { streamSql } from '../../compiler/emit-sql/objects.ts';
 import { add } from '../../compiler/ir/arithmetic.ts';
 import { toExpr } from '../../compiler/ir/convert.ts';
+import { literal } from '../../compiler/ir/expr.ts';
 import { compare, isPresent, lesser } from '../../compiler/ir/logic.ts';
 import type { Assignment, StreamProgram } from '../../compiler/ir/program.ts';
 import { EVENT_TIME, storedField } from '../../compiler/lower/event.ts';
 import type { Exactness, Layout, Stream } from '../../compiler/policy.ts';
+import { LATEST_EVENT } from '../../compiler/rules/clock.ts';
 import { idLife } from '../../compiler/rules/exact.ts';
 import { secondOf } from '../../compiler/rules/grid.ts';
 import { LATEST_TIME, MICROS } from '../../compiler/values/time.ts';
@@ -112,7 +114,9 @@ function planIds(draft: Draft, continuity: Continuity, program: StreamProgram): 
 /** The clock, the counters and the counts of drifting text. Overall totals are summaries, and go their own way. */
 function planCounters(draft: Draft, { past }: Continuity, program: StreamProgram): void {
   const move = sameColumns(past.program.state, program.state);
-  draft.moves.push({ ...move, values: move.values.filter(([own]) => !('merge' in own)) });
+  const values = move.values.filter(([own]) => !('merge' in own));
+  if (past.events > 0) values.push([LATEST_EVENT, literal(past.end - 1, 'whole')]);
+  draft.moves.push({ ...move, values });
   if (past.program.drift && program.drift) draft.carry(sameColumns(past.program.drift, program.drift));
 }
 

@@ -6,13 +6,24 @@ import type { StreamProgram, Table } from '../../compiler/ir/program.ts';
 import type { Layout, Stream } from '../../compiler/policy.ts';
 import { WINDOW } from '../../compiler/rules/grid.ts';
 import { MICROS } from '../../compiler/values/time.ts';
+import { sinceOf } from '../read/gaps.ts';
 import { counted } from '../words.ts';
 import type { Continuity } from './continuity.ts';
 import { type Draft, durationText } from './draft.ts';
 import { foldPanes, pour } from './pour.ts';
 import { replayedName, type Request } from './replay.ts';
 import { type Fill, type Piece, Sources } from './sources.ts';
-import { hasAll, itemsOf, type Reading, sameCut, sameFilter, sameKeys, sameRows, type Summary } from './summaries.ts';
+import {
+  hasAll,
+  hasKeysOf,
+  itemsOf,
+  keepsRows,
+  type Reading,
+  sameCut,
+  sameFilter,
+  sameRows,
+  type Summary,
+} from './summaries.ts';
 import type { Cut } from './windows.ts';
 
 export const RAW_EVENTS = 'raw events';
@@ -73,10 +84,26 @@ export class SummaryPlan {
       this.sayLosses(old);
     }
     for (const target of this.targets) {
-      const { fills, horizon } = new Sources(continuity, target);
+      const sources = new Sources(continuity, target);
+      const { fills, horizon } = sources;
       this.schedule(target, fills, horizon);
       for (const fill of fills) this.record(target, fill, fills[0]);
-      this.sayFills(target, fills);
+      this.sayFills(target, fills, sources.regrouped);
+      if (sources.regrouped && !fills[0].pieces[0]?.source) draft.regroupedFromRaw.push(target.name);
+      this.recordKeys(target, sources.keysFrom(fills[0].pieces));
+    }
+  }
+
+  private recordKeys({ readings, keyNames }: Summary, keysFrom: readonly number[]): void {
+    const { draft } = this;
+    const { gaps } = this.continuity.past;
+    for (const { view } of readings.filter(({ part }) => part === 'rows')) {
+      for (const name of new Set(keyNames)) {
+        const since = Math.max(...keysFrom.filter((_, index) => keyNames[index] === name));
+        draft.record(view, 'key', name, since);
+        if (since > sinceOf(gaps, view, 'key', name))
+          draft.say('add', `${view}: ${name}`, `a key; the events before ${draft.time(since)} are under NULL`);
+      }
     }
   }
 
@@ -122,14 +149,15 @@ export class SummaryPlan {
     }
   }
 
-  private sayFills(target: Summary, fills: readonly Fill[]): void {
+  private sayFills(target: Summary, fills: readonly Fill[], regrouped: Summary | undefined): void {
     const { draft, continuity, stream } = this;
     const [core] = fills;
     const [first, earlier] = core.pieces;
-    const twin = first?.isCarried ? first.source! : this.namesakeWithoutEvents(target);
+    const twin = first?.isCarried ? first.source! : (this.namesakeWithoutEvents(target) ?? regrouped);
     for (const { view } of core.readings.filter(({ part }) => part === 'rows')) {
       const [was, now] = [continuity.past.stream, stream].map((own) => definitionOf(own, view));
-      if (twin && (target.kind === 'rollup' || twin.readings.some((old) => sameName(old.view, view)))) {
+      if (regrouped && first) draft.say('change', view, `has more keys; ${draft.filling(nameOf(first), core.since)}`);
+      else if (twin && (target.kind === 'rollup' || twin.readings.some((old) => sameName(old.view, view)))) {
         if (was !== now) draft.say('change', view, `now ${now}${first ? ', read from what it has stored' : ''}`);
       } else {
         const what = now ?? `a rollup, kept ${durationText(target.cut!.keep)}`;
@@ -166,7 +194,7 @@ export class SummaryPlan {
   private sayLosses(old: Summary): void {
     const { draft, continuity, targets, stream } = this;
     const { past } = continuity;
-    const alike = targets.filter((target) => target.kind === old.kind && sameRows(old, target));
+    const alike = targets.filter((target) => target.kind === old.kind && keepsRows(old, target));
     const lose = (reading: Reading, why: string): void => {
       const rows = past.events === 0 ? 0 : past.rows([old.table]);
       draft.say(
@@ -176,13 +204,14 @@ export class SummaryPlan {
         rows > 0,
       );
     };
-    const oldViews = past.program.views;
+    const isRenamed = (own: Reading): boolean =>
+      !past.program.views.some(({ name }) => sameName(name, own.view)) &&
+      alike.some((target) => target.readings.includes(own) && sameRows(old, target));
     for (const reading of old.readings) {
       const goesOnAs = (own: Reading): boolean =>
         old.kind === 'rollup' ||
         sameName(own.view, reading.view) ||
-        (!oldViews.some(({ name }) => sameName(name, own.view)) &&
-          readsAs(stream, own.view) === readsAs(past.stream, reading.view));
+        (isRenamed(own) && readsAs(stream, own.view) === readsAs(past.stream, reading.view));
       // What an answer or a query keeps is of use only if it can be carried as a whole.
       const heirs = alike.filter((target) =>
         hasAll(itemsOf(old.readings), itemsOf(target.readings.filter((own) => own.isCore && goesOnAs(own)))),
@@ -207,7 +236,7 @@ export class SummaryPlan {
   }
 
   private whyNotCarried(old: Summary, target: Summary, { part }: Reading): string {
-    if (!sameKeys(old, target)) return 'its keys change';
+    if (!hasKeysOf(target, old)) return 'its keys change';
     if (!sameFilter(old, target)) return 'its where changes';
     if (!sameCut(old, target))
       return this.continuity.keepsZone ? 'its windows change' : 'its windows begin elsewhere in the new zone';

@@ -17,11 +17,13 @@ export interface Plan {
   readonly before: Compiled;
   /** With the layouts that the file is to have. */
   readonly after: Compiled;
-  /** Tables of limits whose rows go on, as the new policy has them. */
-  readonly limits: readonly View[];
+  /** Tables of limits that go. The others stay in place, with any columns that users have added. */
+  readonly lostLimits: readonly View[];
+  /** The streams that start empty. */
+  readonly started: readonly string[];
 }
 
-export const limitsOf = ({ views }: Compiled): View[] => views.filter(({ kind }) => kind === 'limit');
+const limitsOf = ({ views }: Compiled): View[] => views.filter(({ kind }) => kind === 'limit');
 
 const rowsIn = (store: Store, table: string): number =>
   Number(store.prepare(`SELECT count(*) FROM ${identifier(table)}`).row()![0]);
@@ -33,9 +35,11 @@ const keysOf = ({ columns, quota }: View): string =>
     .sort()
     .join();
 
+/** Returns the tables of limits that go. */
 function planQuotas(store: Store, draft: Draft, before: Compiled, after: Compiled): View[] {
   const goesOn = (old: View, now: View): boolean => sameName(old.name, now.name) && keysOf(old) === keysOf(now);
-  for (const old of limitsOf(before).filter((view) => !limitsOf(after).some((now) => goesOn(view, now)))) {
+  const lost = limitsOf(before).filter((old) => !limitsOf(after).some((now) => goesOn(old, now)));
+  for (const old of lost) {
     const rows = rowsIn(store, old.name);
     const why = limitsOf(after).some(({ name }) => sameName(name, old.name))
       ? 'its keys change'
@@ -49,7 +53,7 @@ function planQuotas(store: Store, draft: Draft, before: Compiled, after: Compile
       draft.compare(name, 'its answer', findNamed(were, name)!.answer.name, answer.name);
     else draft.say('add', name, `a quota on ${answer.name}; its limits go in ${name}_limit`);
   }
-  return kept;
+  return lost;
 }
 
 function planLogs(
@@ -124,5 +128,6 @@ export function planMigration(store: Store, before: Compiled, text: string): Pla
 
   const after = laidOut();
   planLogs(store, draft, before, after);
-  return { draft, before, after, limits: planQuotas(store, draft, before, after) };
+  const started = after.policy.streams.filter((_, index) => !continuities[index]).map(({ name }) => name);
+  return { draft, before, after, lostLimits: planQuotas(store, draft, before, after), started };
 }

@@ -3,14 +3,14 @@ import type { Slot } from '../../compiler/aggregates/aggregate.ts';
 import { EVENTS } from '../../compiler/aggregates/count.ts';
 import { arriving, mergedSlots, type Transfer } from '../../compiler/emit-sql/merge.ts';
 import { convert, decodeKey, encodeKey, toExpr } from '../../compiler/ir/convert.ts';
-import { column, type Expr, type ValueType } from '../../compiler/ir/expr.ts';
+import { column, type Expr, literal, type ValueType } from '../../compiler/ir/expr.ts';
 import { compare, isPresent } from '../../compiler/ir/logic.ts';
 import type { Assignment, Column, Table } from '../../compiler/ir/program.ts';
 import { SLICE } from '../../compiler/lower/panes.ts';
 import { CELL, CELL_VALUE } from '../../compiler/lower/sketches.ts';
 import { WINDOW } from '../../compiler/rules/grid.ts';
 import { canHold } from './meaning.ts';
-import { type Item, itemsOf, sameCut, sameFilter, serves, type Summary } from './summaries.ts';
+import { indexOfKey, type Item, itemsOf, sameCut, sameFilter, serves, type Summary } from './summaries.ts';
 
 export interface Move extends Transfer {
   readonly from: Table;
@@ -25,11 +25,15 @@ export const onlyRow = ({ key }: Table): Assignment[] =>
   key.filter(({ name }) => name === '_row').map((row) => [row, toExpr(1)]);
 
 /** Restates the target's expressions over a row of the source, where they need nothing but its keys. */
-function overKeys(source: Summary, target: Summary): (expr: Expr) => Expr | undefined {
+export function overKeys(
+  source: Summary,
+  target: Summary,
+  mayRead: (key: number) => boolean = () => true,
+): (expr: Expr) => Expr | undefined {
   const [columns, done] = [keyColumns(source.table), new Map<Expr, Expr | undefined>()];
   function restate(expr: Expr): Expr | undefined {
     const index = source.keys.findIndex(
-      (key) => canHold(expr.type, key.type) && source.meaningOf(key) === target.meaningOf(expr),
+      (key, at) => mayRead(at) && canHold(expr.type, key.type) && source.meaningOf(key) === target.meaningOf(expr),
     );
     if (index >= 0) return convert(decodeKey(stored(columns[index]), source.keys[index].type as ValueType), expr.type);
     if (expr.kind !== 'apply') return expr.kind === 'literal' ? expr : undefined;
@@ -40,7 +44,10 @@ function overKeys(source: Summary, target: Summary): (expr: Expr) => Expr | unde
   return once;
 }
 
-/** For each row of the source, the row of the target that it belongs to. Undefined where that cannot be told. */
+/**
+ * For each row of the source, the row of the target that it belongs to, with NULL for a key that cannot be told.
+ * Undefined where its window cannot, or whether it belongs there at all.
+ */
 export function placing(source: Summary, target: Summary): Pick<Move, 'values' | 'where'> | undefined {
   const restate = overKeys(source, target);
   const filter = sameFilter(source, target) ? null : !source.where && restate(target.where!);
@@ -48,11 +55,8 @@ export function placing(source: Summary, target: Summary): Pick<Move, 'values' |
   const values = onlyRow(target.table);
   for (const [index, own] of keyColumns(target.table).entries()) {
     const wanted = target.keys[index];
-    const same = source.keys.findIndex(
-      (key) => key.type === wanted.type && source.meaningOf(key) === target.meaningOf(wanted),
-    );
-    const key = restate(wanted);
-    if (!key) return undefined;
+    const same = indexOfKey(source, target, wanted);
+    const key = restate(wanted) ?? literal(null, wanted.type);
     values.push([own, same >= 0 ? stored(keyColumns(source.table)[same]) : encodeKey(key)]);
   }
   if (target.cut) {

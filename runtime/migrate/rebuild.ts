@@ -15,9 +15,9 @@ import type { Table } from '../../compiler/ir/program.ts';
 import { ZONE_TABLE } from '../../compiler/values/zone.ts';
 import manifest from '../../package.json' with { type: 'json' };
 import type { Store } from '../store/store.ts';
-import { carryBookmarks } from './bookmarks.ts';
+import { carryBookmarks, forgetLoads } from './bookmarks.ts';
 import type { Inventory, SchemaObject } from './own-objects.ts';
-import { limitsOf, type Plan } from './plan.ts';
+import type { Plan } from './plan.ts';
 import { sameZone } from './windows.ts';
 import type { Work } from './work.ts';
 
@@ -48,8 +48,8 @@ export function rebuild(
   lost: readonly SchemaObject[],
 ): void {
   const { store, progress } = work;
-  const { draft, before, after, limits } = plan;
-  const leaving = [...tablesOf(before).filter((table) => !draft.staying.has(table)), ...limitsOf(before)];
+  const { draft, before, after, lostLimits, started } = plan;
+  const leaving = [...tablesOf(before).filter((table) => !draft.staying.has(table)), ...lostLimits];
   // No trigger may run until all is in place. An index has to give up its name along with its table.
   const isInTheWay = ({ type, owner }: SchemaObject): boolean =>
     type !== 'index' || leaving.some(({ name }) => sameName(name, owner));
@@ -70,12 +70,9 @@ export function rebuild(
   }
   store.exec(objectsSql(after.policy, after.program));
   store.exec(after.distill);
-  for (const { name, columns } of limits) {
-    const [old, names] = [leaving.find((table) => sameName(table.name, name))!, columns.map(identifier).join()];
-    store.exec(`INSERT INTO ${identifier(name)} (${names}) SELECT ${names} FROM ${work.nameOf(old)}`);
-  }
   work.dropAside();
   for (const object of attached) if (isInTheWay(object) && !lost.includes(object)) store.prepare(object.sql).run();
   carryBookmarks(store, before.policy, after.policy);
+  forgetLoads(store, started);
   writeRecords(store, plan);
 }

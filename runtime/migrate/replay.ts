@@ -12,6 +12,7 @@ import { ARRIVALS, CLOCK } from '../../compiler/rules/clock.ts';
 import { ARRIVAL } from '../../compiler/rules/raw.ts';
 import { encodeCell, type Events, MISSING } from '../engine/events.ts';
 import { RunningStream } from '../engine/running-stream.ts';
+import type { Scan } from '../store/store.ts';
 import type { Continuity } from './continuity.ts';
 import { exprOf } from './meaning.ts';
 import { foldPanes } from './pour.ts';
@@ -95,8 +96,8 @@ function withClockStopped(program: StreamProgram): StreamProgram {
   return { ...program, count: { ...program.count, procedure: { ...procedure, steps: procedure.steps.map(stop) } } };
 }
 
-/** SQL for the raw events from a time on, by arrival. The few that leapt ahead are stored by time, so they are copied. */
-function rawSource(work: Work, [raw, ahead]: readonly Table[], columns: readonly string[], from: number): string {
+/** Reads a page of the raw events from a time on, after an arrival. Those that leapt ahead are stored by time, so they are copied. */
+function rawPages(work: Work, [raw, ahead]: readonly Table[], columns: readonly string[], from: number): Scan {
   const recent = Number.isFinite(from) ? ` AND ${EVENT_TIME.name} >= ${from}` : '';
   const select = (table: string): string =>
     `SELECT ${[ARRIVAL.name, ...columns].join(', ')} FROM ${table} AS stored WHERE ${ARRIVAL.name} > (SELECT arrival FROM after)${recent}`;
@@ -105,7 +106,9 @@ function rawSource(work: Work, [raw, ahead]: readonly Table[], columns: readonly
       CREATE INDEX ${NAME}_ahead_order ON ${NAME}_ahead (${ARRIVAL.name})`);
   }
   const selects = [work.nameOf(raw), ...(ahead ? [`${NAME}_ahead`] : [])].map(select);
-  return `WITH after (arrival) AS (SELECT ?) ${selects.join(' UNION ALL ')} ORDER BY 1 LIMIT ${EVENTS_PER_PAGE}`;
+  const names = [ARRIVAL, ...columns].map((_, index) => `c${index}`);
+  const page = `page (${names.join()}) AS (${selects.join(' UNION ALL ')} ORDER BY 1 LIMIT ${EVENTS_PER_PAGE})`;
+  return work.store.prepareScan(names, `FROM (WITH after (arrival) AS (SELECT ?), ${page} SELECT * FROM page)`);
 }
 
 function run(
@@ -119,7 +122,7 @@ function run(
   const { inputs } = program.stream;
   const fed = [...inputs.entries()].filter(([, { name }]) => read.has(name) && meanings.origins.has(name));
   const columns = fed.map(([, { name }]) => expressionSql(storedField(meanings.origins.get(name)!)));
-  const page = store.prepare(rawSource(work, past.rawTables, [EVENT_TIME.name, ...columns], from));
+  const readPage = rawPages(work, past.rawTables, [EVENT_TIME.name, ...columns], from);
   const running = new RunningStream(withClockStopped(program), store);
   const { width } = running;
   const [cells, outcomes] = [new Float64Array(EVENTS_PER_PAGE * width), new Uint16Array(EVENTS_PER_PAGE)];
@@ -128,13 +131,13 @@ function run(
   for (let [after, count] = [0, EVENTS_PER_PAGE]; count === EVENTS_PER_PAGE; progress?.update(after)) {
     const events: Events = { cells: cells.fill(MISSING), texts: [], wide: new Map() };
     count = 0;
-    for (const row of page.rows([after])) {
+    readPage([after], (row) => {
       after = row[0] as number;
       cells[count * width] = Number(row[1]);
       for (let at = 0; at < fed.length; at++)
         encodeCell(events, count * width + 1 + fed[at][0], fed[at][1].type, row[at + 2]);
       count++;
-    }
+    });
     if (running.apply(events, 0, count, outcomes, 0) > 0) {
       for (const outcome of outcomes.subarray(0, count)) {
         if (outcome >= REFUSED)

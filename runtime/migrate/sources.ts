@@ -6,8 +6,19 @@ import { sameName } from '../../compiler/check/names.ts';
 import { sinceOf } from '../read/gaps.ts';
 import type { Continuity } from './continuity.ts';
 import { exprOf } from './meaning.ts';
-import { digestOfKeys, placing } from './pour.ts';
-import { type Item, itemsOf, type Reading, sameCut, sameRows, serves, type Summary } from './summaries.ts';
+import { digestOfKeys, overKeys, placing } from './pour.ts';
+import {
+  indexOfKey,
+  type Item,
+  itemsOf,
+  keepsRows,
+  type Reading,
+  sameCut,
+  sameFilter,
+  sameRows,
+  serves,
+  type Summary,
+} from './summaries.ts';
 
 export interface Piece {
   /** Null for the raw events. */
@@ -51,8 +62,12 @@ const needsArrivals = (source: Summary, target: Summary, items: readonly Item[])
 export class Sources {
   /** Rows before this are of no use to it. */
   readonly horizon: number;
+  /** What it was with fewer keys, if it is filled again in place of that being carried. */
+  readonly regrouped: Summary | undefined;
   private readonly twin: Summary | undefined;
   private readonly core: readonly Reading[];
+  /** Old events under NULL keep a rollup's or an answer's totals, but are of no use to a new answer. */
+  private readonly mayLackKeys: boolean;
 
   constructor(
     private readonly continuity: Continuity,
@@ -63,17 +78,53 @@ export class Sources {
     const isNamesake = ({ kind, readings }: Summary): boolean =>
       kind === target.kind &&
       (kind === 'rollup' || readings.some(({ view }) => target.readings.some((own) => sameName(own.view, view))));
-    this.twin = continuity.summaries.find(
-      (old) => isNamesake(old) && sameRows(old, target) && this.recordedSince(old, this.core, false) < Infinity,
+    const namesakes = continuity.summaries.filter(
+      (old) => isNamesake(old) && keepsRows(old, target) && this.recordedSince(old, this.core, false) < Infinity,
     );
+    this.mayLackKeys = target.kind === 'rollup' || continuity.summaries.some(isNamesake);
+    const same = namesakes.find((old) => sameRows(old, target));
+    if (!same && namesakes.length > 0 && this.isWholeElsewhere()) this.regrouped = namesakes[0];
+    else this.twin = same ?? namesakes[0];
+  }
+
+  /** Whether something has all of its events with all of its keys. */
+  private isWholeElsewhere(): boolean {
+    const best = this.best(this.core, -Infinity, undefined);
+    return best !== undefined && best.from <= this.horizon && this.keyedFrom(best.source) === -Infinity;
+  }
+
+  /** For each key, from when what comes from these pieces has it. Earlier events may be under NULL. */
+  keysFrom(pieces: readonly Pick<Piece, 'source'>[]): number[] {
+    const { target } = this;
+    const { past } = this.continuity;
+    const keyFrom = (key: Expr, source: Summary): number => {
+      const index = indexOfKey(source, target, key);
+      if (index >= 0) return past.keyedFrom(source, index);
+      return Math.min(this.readableFrom(source, key), past.end);
+    };
+    return target.keys.map((key) =>
+      this.beyondHorizon(Math.max(...pieces.map(({ source }) => (source ? keyFrom(key, source) : -Infinity)))),
+    );
+  }
+
+  private keyedFrom(source: Summary | null): number {
+    return Math.max(...this.keysFrom([{ source }]));
+  }
+
+  /** From when the source has the keys that an expression of the target is worked out from, if ever. */
+  private readableFrom(source: Summary, expr: Expr): number {
+    const times = source.keys.map((_, index) => this.continuity.past.keyedFrom(source, index));
+    const isEnough = (time: number): boolean => !!overKeys(source, this.target, (index) => times[index] <= time)(expr);
+    return Math.min(...[-Infinity, ...times].filter(isEnough));
   }
 
   /** The core comes first. */
   get fills(): Fill[] {
     const core = this.fill(this.core, -Infinity);
     const fills = [core];
+    const alikeFrom = Math.max(core.since, ...this.keysFrom(core.pieces));
     for (const reading of this.target.readings.filter(({ isCore }) => !isCore)) {
-      const fill = this.fill([reading], core.since, core.pieces.at(-1));
+      const fill = this.fill([reading], alikeFrom, core.pieces.at(-1));
       const ofValue = fills.find(({ readings }) =>
         readings.some(({ part, field }) => part === 'field' && field === reading.field),
       );
@@ -110,7 +161,7 @@ export class Sources {
     return time > this.horizon ? time : -Infinity;
   }
 
-  /** A part other than the core may have no event that the core lacks, which is from `coreSince` on. */
+  /** A part other than the core may have no event that the core lacks or has under another key, which is from `coreSince` on. */
   private fill(readings: readonly Reading[], coreSince: number, corePiece?: Piece): Fill {
     const { twin, horizon } = this;
     const { past } = this.continuity;
@@ -150,7 +201,14 @@ export class Sources {
     if ((source.cut?.inPlaces && source.cut.followsZone && !keepsZone) || !placing(source, target)) return Infinity;
     const recorded = this.recordedSince(source, readings, true);
     if (recorded === Infinity) return recorded;
-    const from = Math.max(recorded, past.keptFrom(source, Math.max(recorded, horizon)));
+    if (!this.mayLackKeys && !target.keys.every(overKeys(source, target))) return Infinity;
+    const read = [
+      ...(sameFilter(source, target) ? [] : [target.where!]),
+      ...itemsOf(readings).flatMap((item) => (this.readingWith(source, item) ? [] : item.value)),
+    ];
+    const readable = Math.max(...read.map((expr) => this.readableFrom(source, expr)));
+    if (readable > -Infinity && !source.cut) return Infinity;
+    const from = Math.max(recorded, readable, past.keptFrom(source, Math.max(recorded, horizon)));
     if (!target.cut || sameCut(source, target)) return from;
     return Math.max(from, past.nestsFrom(source, target.cut, Math.max(from, horizon)));
   }
@@ -167,9 +225,18 @@ export class Sources {
     const offers = this.continuity.summaries.map((source) => {
       let from = this.reachOf(source, readings);
       const isAsCore = source === corePiece?.source && from === corePiece.from;
-      if (!isAsCore && coreSince > -Infinity && from < Infinity)
-        from = Math.max(from, source.cut?.ceil(coreSince) ?? Infinity);
-      const rank = sameRows(source, target) ? 0 : needsArrivals(source, target, itemsOf(readings)) ? 3 : 1;
+      const keyed = from < Infinity ? this.keyedFrom(source) : -Infinity;
+      const alikeFrom = readings[0].isCore ? coreSince : Math.max(coreSince, keyed);
+      if (!isAsCore && alikeFrom > -Infinity && from < Infinity)
+        from = Math.max(from, source.cut?.ceil(alikeFrom) ?? Infinity);
+      const rank =
+        keyed > -Infinity && !isAsCore
+          ? 4
+          : sameRows(source, target)
+            ? 0
+            : needsArrivals(source, target, itemsOf(readings))
+              ? 3
+              : 1;
       return { source: source as Summary | null, from, rank, length: source.cut?.hops.pane ?? Number.MAX_VALUE };
     });
     if (!offers.some(({ from, rank }) => from <= horizon && rank < 2))

@@ -3,7 +3,7 @@ import type { Aggregate, Measure, Sketch, Slot } from '../../compiler/aggregates
 import { count } from '../../compiler/aggregates/count.ts';
 import { ROLLUP_AGGREGATES, ROLLUP_PERCENTILES } from '../../compiler/aggregates/index.ts';
 import { toExpr } from '../../compiler/ir/convert.ts';
-import { type Expr, variable } from '../../compiler/ir/expr.ts';
+import { type Expr, variable, variablesOf } from '../../compiler/ir/expr.ts';
 import type { StreamProgram, Table } from '../../compiler/ir/program.ts';
 import { Event } from '../../compiler/lower/event.ts';
 import { ANOMALIES, measureOf } from '../../compiler/lower/summaries.ts';
@@ -37,6 +37,7 @@ export interface Summary {
   /** These are expressions over an event, which `meaningOf` reads. */
   readonly where: Expr | null;
   readonly keys: readonly Expr[];
+  readonly keyNames: readonly string[];
   readonly meaningOf: MeaningOf;
   readonly cut: Cut | null;
   readonly isPaned: boolean;
@@ -104,6 +105,7 @@ export function summariesOf(program: StreamProgram, meaningOf: MeaningOf, rules:
       table,
       where: null,
       keys,
+      keyNames: stream.keys.map(({ name }) => name),
       meaningOf,
       cut: Cut.of(rollup),
       isPaned: true,
@@ -127,6 +129,7 @@ export function summariesOf(program: StreamProgram, meaningOf: MeaningOf, rules:
       table,
       where: where?.condition ?? null,
       keys: by.map(exprOf),
+      keyNames: by.map(({ name }) => name),
       meaningOf,
       cut: period && Cut.of({ grid: PERIODS[period].grid, zone: stream.zone, keep: Infinity }),
       isPaned: upkeep === 'paned',
@@ -150,6 +153,7 @@ export function summariesOf(program: StreamProgram, meaningOf: MeaningOf, rules:
       table,
       where,
       keys: query.keys.map(({ expr }) => expr),
+      keyNames: query.keys.map(({ expr }) => [...variablesOf(expr)].join(', ')),
       meaningOf,
       cut: window && window !== 'all' ? new Cut(window, keep, true) : null,
       isPaned: false,
@@ -168,18 +172,25 @@ export const serves = (stored: Item, wanted: Item): boolean =>
 export const hasAll = (stored: readonly Item[], wanted: readonly Item[]): boolean =>
   wanted.every((item) => stored.some((other) => serves(other, item)));
 
-const keyMeanings = ({ keys, meaningOf }: Summary): string =>
-  [...new Set(keys.map((key) => `${meaningOf(key)} ${key.type}`))].sort().join();
+/** Where a key of one summary is among those of another, or -1. */
+export const indexOfKey = (among: Summary, owner: Summary, key: Expr): number =>
+  among.keys.findIndex((own) => own.type === key.type && among.meaningOf(own) === owner.meaningOf(key));
+
+export const hasKeysOf = (a: Summary, b: Summary): boolean => b.keys.every((key) => indexOfKey(a, b, key) >= 0);
 
 export const sameFilter = (a: Summary, b: Summary): boolean =>
   (a.where && a.meaningOf(a.where)) === (b.where && b.meaningOf(b.where));
 
-export const sameKeys = (a: Summary, b: Summary): boolean => keyMeanings(a) === keyMeanings(b);
+const sameKeys = (a: Summary, b: Summary): boolean => hasKeysOf(a, b) && hasKeysOf(b, a);
 
 export const sameCut = (a: Summary, b: Summary): boolean => (a.cut && b.cut ? a.cut.equals(b.cut) : a.cut === b.cut);
 
 /** Whether the same events share a row in both. */
 export const sameRows = (a: Summary, b: Summary): boolean => sameFilter(a, b) && sameKeys(a, b) && sameCut(a, b);
+
+/** The same, but that the new one may have more keys. */
+export const keepsRows = (old: Summary, now: Summary): boolean =>
+  sameFilter(old, now) && hasKeysOf(now, old) && sameCut(old, now);
 
 /** The table that a rule declared under this suffix. An answer or a query may be named like one. */
 export function ruleTable({ tables, answers, queries }: StreamProgram, suffix: string): Table | undefined {

@@ -22,6 +22,7 @@ export interface PartialHistory {
 const noteOn = ({ view, part, field }: Gap, time: string): string =>
   ({
     rows: `${view} covers events from ${time} on; it lacks earlier ones, which the file did not keep`,
+    key: `in ${view}, the key ${field} covers events from ${time} on; earlier ones are grouped as if they lacked it`,
     field: `in ${view}, ${field} covers events from ${time} on`,
     percentiles: `in ${view}, the percentiles of ${field} cover windows from ${time} on, and are NULL before`,
     anomalies: `in ${view}, anomalies are counted by the present rules from ${time} on`,

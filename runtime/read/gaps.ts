@@ -5,12 +5,12 @@ import { hasTable } from '../store/schema.ts';
 import type { Store } from '../store/store.ts';
 
 /** `stream` says only when a stream was added: unlike the others, it can still be given all of its history. */
-export type PartKind = 'rows' | 'field' | 'percentiles' | 'anomalies' | 'stream';
+export type PartKind = 'rows' | 'key' | 'field' | 'percentiles' | 'anomalies' | 'stream';
 
 export interface Gap {
   readonly view: string;
   readonly part: PartKind;
-  /** Empty unless the part is a field's. */
+  /** Empty unless the part is a key's or a field's. */
   readonly field: string;
   /** It has every event from this time on, in microseconds. */
   readonly since: number;

@@ -24,6 +24,19 @@ test('a file that was loaded is not counted again once a stream has been added',
   });
 });
 
+test.each([
+  ['whose where has changed', 's'],
+  ['that replaces another', 't'],
+])('a stream %s can be given the input again', (_, name) => {
+  const { write, run } = workspace();
+  write('first.precompute', 'stream s where v > 1 { value v }');
+  write('second.precompute', `stream ${name} where v > 0 { value v }\nprecompute n = count(${name})`);
+  write('in.csv', 'ts,v\n2025-06-01T09:00:00Z,1\n2025-06-01T09:00:01Z,2\n');
+  run('put', '--policy', 'first.precompute', 'a.db', '--input', 'in.csv');
+  run('migrate', 'a.db', '--policy', 'second.precompute', '--drop');
+  expect(run('put', 'a.db', '--input', 'in.csv').stderr).toMatch(/counted 2 events/);
+});
+
 test('a kill in the middle leaves the old file whole', async () => {
   const { write, run, create, path, folder } = workspace();
   const policy = (lines: string) => `stream s { value v\n field note\n raw keep forever\n ${lines} }`;

@@ -62,6 +62,16 @@ test('percentiles are NULL where a window has only some of its sketch, in the vi
   await engine.close();
 });
 
+test('what cannot be filled covers only from after an event that leapt ahead of the clock', async () => {
+  const file = fileWith(
+    policyOf(''),
+    "INSERT INTO s VALUES ('2025-06-01', 'a', 1), ('2025-06-09', 'a', 2), ('2025-06-01', 'a', 3)",
+  );
+  expect(await file.to(policyOf('rollup 1h keep forever'))).toMatchObject([
+    { detail: expect.stringMatching(/covers from 2025-06-09T00:00:00.000001Z/) },
+  ]);
+});
+
 test('a range leaves out the partial window of a new rollup', async () => {
   const file = fileWith(policyOf('raw keep 90m'));
   await file.to(policyOf('raw keep 90m\n rollup 1h keep forever'));
@@ -91,6 +101,76 @@ test('summaries fill what reads only their keys, and bring back windows that are
   ]);
 });
 
+describe('a new key', () => {
+  const ROLLUP = 'rollup 1h keep forever quantiles v';
+  const BY_KEYS = 'SELECT j, sum(n), max(v_max), count(v_p50) FROM s_1h GROUP BY j';
+
+  test('has the events so far under NULL, and what reads it later does not take them for known', async () => {
+    const file = fileWith(policyOf(ROLLUP, 'precompute n = count(s) by k'));
+    const keyed = (rest = '') => policyOf(`key j\n ${ROLLUP}`, `precompute n = count(s) by k, j\n${rest}`);
+    await file.to(keyed());
+    file.exec("INSERT INTO s (ts, k, j, v) VALUES ('2025-06-01T12:00:00Z', 'a', 'x', 500)");
+    await file.to(
+      keyed("precompute x = count(s) where j = 'x'\nprecompute js = distinct(s.j)\nprecompute total = count(s)"),
+    );
+    expect(file.all(BY_KEYS)).toEqual([
+      [null, 180, 179, 6],
+      ['x', 1, 500, 1],
+    ]);
+    expect(file.all("SELECT j, value FROM n WHERE k = 'a' ORDER BY j")).toEqual([
+      [null, 90],
+      ['x', 1],
+    ]);
+    expect(file.all('SELECT x.value, js.value, total.value FROM x, js, total')).toEqual([[1, 1, 181]]);
+    const engine = await open(file.path);
+    const since = '2025-06-01T11:59:00.000001Z';
+    expect(['s_1h', 'n', 'x', 'js', 'total'].map((view) => engine.coverage(view))).toMatchObject([
+      [{ part: 'key', field: 'j', since }],
+      [{ part: 'key', field: 'j', since }],
+      [{ part: 'rows', since }],
+      [{ part: 'rows', since }],
+      [],
+    ]);
+    await engine.close();
+  });
+
+  test('that was a field is filled from raw events, if they are all there', async () => {
+    const file = fileWith(
+      policyOf(`field j\n raw keep forever\n ${ROLLUP}`),
+      EVENTS.replace('v) SELECT', 'v, j) SELECT').replace('i FROM i;', "i, 'x' FROM i;"),
+    );
+    await file.to(policyOf(`key j\n raw keep forever\n ${ROLLUP}`));
+    expect(file.all(BY_KEYS)).toEqual([['x', 180, 179, 6]]);
+  });
+
+  test('needs drop if the raw events are regrouped for less time, or not all of them can be', async () => {
+    const exact = (lines: string) => `stream s exact { key k\n value v\n raw keep forever\n ${lines} }`;
+    const file = fileWith(exact('rollup 1h keep forever'));
+    expect(await file.losses(exact("key big optional = CASE WHEN v > 9 THEN 'y' END\n rollup 1h keep 1h"))).toEqual([
+      expect.stringMatching(/2 rows would expire/),
+    ]);
+    await expect(file.to(exact("key big = CASE WHEN v > 9 THEN 'y' END\n rollup 1h keep forever"))).rejects.toThrow(
+      /10 raw events would be left out/,
+    );
+    expect(file.all('SELECT sum(n) FROM s_1h')).toEqual([[180]]);
+  });
+
+  test('is not mixed with percentiles from raw events that have it', async () => {
+    const file = fileWith(
+      policyOf('field j\n raw keep 90m\n rollup 1h keep forever'),
+      EVENTS.replace('v) SELECT', 'v, j) SELECT').replace('i FROM i;', "i, 'x' FROM i;"),
+    );
+    const changes = await file.to(policyOf(`key j\n raw keep 90m\n ${ROLLUP}`));
+    expect(changes).toContainEqual(
+      expect.objectContaining({
+        subject: 's_1h: percentiles of v',
+        detail: expect.stringMatching(/from 2025-06-01T12:00/),
+      }),
+    );
+    expect(file.all(BY_KEYS)).toEqual([[null, 180, 179, 0]]);
+  });
+});
+
 test('renaming and widening lose nothing', async () => {
   const file = fileWith(
     'stream s { key k\n value v integer\n derive d = v * 2\n raw keep 5m\n rollup 1d keep forever }\nprecompute a = sum(s.d)',
@@ -108,7 +188,7 @@ describe('a change that cannot be carried is named, and needs drop', () => {
     'precompute a = sum(s.d) where v > 1',
   );
   test.each([
-    ['key k', 'key k\n key j', /s_1d: its keys change/],
+    ['key k', 'key j', /s_1d: its keys change/],
     ['key k', 'key k integer', /s.k: its type changes from text to integer/],
     ['value v', 'value v integer', /s.v: its type changes from real to integer/],
     ['v + 1', 'v + 2', /a: what it measures changes/],
@@ -176,6 +256,15 @@ describe('an exact stream', () => {
       ['2025-05', 3, 100],
       ['2025-06', 3, 100],
     ]);
+  });
+
+  test('keeps the columns that users have added to their limits', async () => {
+    const file = fileWith(
+      USAGE,
+      `${HISTORY} ALTER TABLE monthly_tokens_limit ADD plan; UPDATE monthly_tokens_limit SET plan = 'gold'`,
+    );
+    await file.to(USAGE.replace('400d', '500d'));
+    expect(file.all('SELECT * FROM monthly_tokens_limit')).toEqual([['ada', 100, 'gold']]);
   });
 
   test('takes forgotten ids from its raw events when a retry could count again, and says if it cannot', async () => {

@@ -119,9 +119,23 @@ test('the policy that init prints loads its sample with no rejects, and makes no
       for (const { name, kind } of fields) {
         const declared = inputs.find((input) => input.path[0] === name);
         if (kind === 'id' || kind === 'uuid') expect(declared?.role).toBe('field');
-        if ((kind === 'whole' || kind === 'real') && !/^(id|seq|index|class|group)$/.test(name))
+        if ((kind === 'whole' || kind === 'real') && !/^(id|seq|index|offset|order|user|class|group)$/.test(name))
           expect(declared).toMatchObject({ role: 'value', type: 'real' });
       }
     }),
   );
+});
+
+test('a measurement is not taken for an id by its name, nor a numbered thing for a measurement', async () => {
+  const path = join(scratchFolder(), 'sample.jsonl');
+  const lines = Array.from({ length: 20 }, (_, row) => ({
+    ...{ ts: 1748768400 + row, offset: row, customer: 1000 + (row % 3), level: 30 + 10 * (row % 2) },
+    ...{ uv_index: row % 5, clock_offset: row + 0.5, session: { duration: row } },
+  }));
+  writeFileSync(path, lines.map((line) => `${JSON.stringify(line)}\n`).join(''));
+  const { inputs } = compile((await init(path)).policy).policy.streams[0];
+  expect(Object.fromEntries(inputs.map(({ name, role }) => [name, role]))).toEqual({
+    ...{ offset: 'field', customer: 'field', level: 'key' },
+    ...{ uv_index: 'value', clock_offset: 'value', session_duration: 'value' },
+  });
 });

@@ -85,12 +85,12 @@ function coveredDifferences(stream: Stream, view: ExpectedView, actual: Table, g
   const isPart = ({ part, field }: Gap, column: string) =>
     part === 'anomalies'
       ? column === 'anomalies'
-      : view.name === stream.name
+      : view.name === stream.name || part === 'key'
         ? column === field
         : column.startsWith(field) && (part === 'field' ? /^_[a-z]+\d*$/ : /^_p\d+$/).test(column.slice(field.length));
   const masked = <Cell>(rows: Cell[][]) =>
     rows
-      .filter((row) => gaps.every((gap) => gap.part !== 'rows' || covers(row, gap)))
+      .filter((row) => gaps.every((gap) => !['rows', 'key'].includes(gap.part) || covers(row, gap)))
       .map((row) =>
         row.map((cell, at) => (gaps.some((gap) => isPart(gap, view.columns[at]) && !covers(row, gap)) ? null : cell)),
       );
@@ -128,11 +128,6 @@ function migratesRight(scenario: Scenario, drafts: Parameters<typeof versionOf>[
     try {
       for (const [at, version] of versions.entries()) {
         if (at > 0) {
-          for (const [index, { events, clock }] of reference.histories.entries()) {
-            const { raw, rollups } = versions[at - 1][index];
-            // Such a stream has no record of the events that leapt ahead.
-            fc.pre(raw !== undefined || rollups.length > 0 || events.every(({ micros }) => micros <= clock!));
-          }
           const before = storedRows(file);
           const plan = migrate(path, version, { dryRun: true });
           const loses = plan.changes.some((change) => change.loses);
