@@ -66,7 +66,7 @@ function draw(): void {
       'a',
       { href: linkTo({ ...here(), tab: tab.id, filter: new Map() }), 'aria-current': tab === current && 'page' },
       tab.label,
-      tab.badge && h('span', { class: 'badge' }, tab.badge),
+      tab.badge && [' ', h('span', { class: 'badge' }, tab.badge)],
     );
   document.title = file ? `${current.label} · ${file.layout.file}` : 'precomputing';
   render(

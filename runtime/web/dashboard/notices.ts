@@ -60,7 +60,7 @@ export function tokenPage(wasRefused: boolean, onToken: () => void): Panel {
   const input = h('input', {
     type: 'password',
     'aria-label': 'Token',
-    autocomplete: 'current-password',
+    autocomplete: 'off',
     required: true,
     pattern: '\\s*[!-~]+\\s*',
     title: 'A token is ASCII, without spaces',

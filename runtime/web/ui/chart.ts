@@ -137,7 +137,7 @@ export class Chart {
         {
           ...axis,
           size: 26,
-          space: 72,
+          space: 54,
           grid: { show: false },
           values: (_, ticks, __, ___, gap) => ticks.map((time) => timeTick(times.second(time), gap)),
         },
