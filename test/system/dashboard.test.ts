@@ -38,8 +38,8 @@ async function visit(url: string, options: BrowserContextOptions = {}) {
   page.setDefaultTimeout(45_000);
   page.on('pageerror', (error) => complaints.push(String(error.stack)));
   page.on('console', (message) => {
- if (message.type() === 'error' && !message.text().startsWith('Failed to load')) complaints.push(message.text());
-});
+    if (message.type() === 'error' && !message.text().startsWith('Failed to load')) complaints.push(message.text());
+  });
   page.on('request', (request) => request.url().startsWith(`${url}/`) || complaints.push(request.url()));
   const reply = await page.goto(url);
   return {
