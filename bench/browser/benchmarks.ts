@@ -1,24 +1,29 @@
 // The library in Chromium, with a profile on disk: a private window keeps its files in memory.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { gzipSync } from 'node:zlib';
-import { generateTrades, TRADES_A_DAY } from '../../runtime/demo/trades.ts';
+import { generateTrades, type Market, TRADES_A_DAY } from '../../runtime/demo/trades.ts';
 import { launchWithProfile } from '../../test/system/chromium.ts';
 import { serveSite, type Site } from '../../test/system/static-site.ts';
 import { baseline } from '../baseline.ts';
 import { checkMinutes } from '../checks.ts';
 import type { Benchmark, Figure } from '../figure.ts';
-import { median, race } from '../measure.ts';
+import { race } from '../measure.ts';
 import { freshFile, inProject, POLICY } from '../workspace.ts';
 
-const DAY = { trades: TRADES_A_DAY };
+/** Than the baseline is given. */
+const MORE_TRADES = 10;
 
 /** Calls a function of feed.js in a freshly loaded page, on a new file. */
 type Call = <Result>(name: string) => Promise<Result>;
 
-async function inChromium(profile: string, measure: (call: Call) => Promise<Figure[]>): Promise<Figure[]> {
+async function inChromium(
+  profile: string,
+  market: Market,
+  measure: (call: Call) => Promise<Figure[]>,
+): Promise<Figure[]> {
   const symbols: string[] = [];
-  const trades = new Int32Array(4 * DAY.trades);
-  for (const { seq, ts, symbol, cents, size } of generateTrades(DAY)) {
+  const trades = new Int32Array(4 * market.trades);
+  for (const { seq, ts, symbol, cents, size } of generateTrades(market)) {
     if (!symbols.includes(symbol)) symbols.push(symbol);
     trades.set([ts, symbols.indexOf(symbol), cents, size], 4 * (seq - 1));
   }
@@ -41,7 +46,7 @@ async function inChromium(profile: string, measure: (call: Call) => Promise<Figu
 }
 
 const speed: Benchmark = ({ runs, trades }) =>
-  inChromium('speed-profile', async (call) => {
+  inChromium('speed-profile', { trades: MORE_TRADES * trades }, async (call) => {
     const sides = Object.entries({ worker: 'feedInWorker', page: 'feed' }).map(([place, name]) => {
       const side = {
         place,
@@ -62,8 +67,8 @@ const speed: Benchmark = ({ runs, trades }) =>
     const [baselineTime, ...times] = await race(runs, theirs.time, ...sides.map(({ time }) => time));
     theirs.check();
     return sides.map(({ place, file, rate }, index) => {
-      checkMinutes(file, DAY, 'policy');
-      const [ours, base] = [DAY.trades / times[index], trades / baselineTime];
+      checkMinutes(file, { trades: MORE_TRADES * trades }, 'policy');
+      const [ours, base] = [(MORE_TRADES * trades) / times[index], trades / baselineTime];
       const detail = `${Math.round(ours)} trades/s against ${Math.round(base)}; ${rate.toFixed(1)} checkpoints/s`;
       const label = `Chromium, ${place}: speed against the baseline's`;
       return { label, value: ours / base, unit: 'x', better: 'higher', must: 8, goal: 20, detail };
@@ -71,17 +76,20 @@ const speed: Benchmark = ({ runs, trades }) =>
   });
 
 const plug: Benchmark = ({ runs }) =>
-  inChromium('plug-profile', async (call) => {
-    const times: number[] = [];
-    for (let run = 0; run < runs; run++) {
-      const { seconds, position, total, acknowledged } = await call<Record<string, number>>('pullPlug');
+  inChromium('plug-profile', { trades: TRADES_A_DAY }, async (call) => {
+    const side = (name: string) => async (): Promise<number> => {
+      const { seconds, position, total, acknowledged } = await call<Record<string, number>>(name);
       if (position < acknowledged || total !== position)
         throw new Error(`${acknowledged} trades were acknowledged; the file is at ${position} and counts ${total}`);
-      times.push(seconds);
-    }
-    const detail = `from terminate() to a new worker's first answer; slowest ${Math.max(...times).toFixed(2)} s`;
+      return seconds;
+    };
+    const [fresh, spare] = await race(runs, side('pullPlug'), side('pullPlugWithSpare'));
     const label = 'Chromium: from a pulled plug to ready';
-    return [{ label, value: median(times), unit: ' s', better: 'lower', must: 0.2, goal: 0.1, detail }];
+    const limits = { unit: ' s', better: 'lower', must: 0.2, goal: 0.1 } as const;
+    return [
+      { label, value: fresh, ...limits, detail: "from terminate() to a new worker's first answer" },
+      { label: `${label}, spare worker`, value: spare, ...limits, detail: 'it has opened :memory: in advance' },
+    ];
   });
 
 /** A script, and those that it imports at once. */

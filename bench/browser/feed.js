@@ -13,6 +13,7 @@ export async function feed({ name, policy, symbols }, onSaved = () => {}) {
   const file = await open(name, { policy, every: 'manual' });
   const started = performance.now();
   let checkpoints = 0;
+  let saving;
   for (let seq = 1, at = 0; at < trades.length; seq++, at += 4) {
     const trade = {
       ts: trades[at],
@@ -23,9 +24,10 @@ export async function feed({ name, policy, symbols }, onSaved = () => {}) {
     file.put('trades', trade, { seq });
     if (seq % BETWEEN_PAUSES !== 0) continue;
     if (performance.now() - started >= (checkpoints + 1) * CHECKPOINT_MS) {
-      await file.checkpoint();
+      // A page goes on while the disk takes one checkpoint, but does not get further ahead than that.
+      await saving;
+      saving = file.checkpoint().then(onSaved.bind(null, seq));
       checkpoints++;
-      onSaved(seq);
     }
     await pause();
   }
@@ -36,39 +38,51 @@ export async function feed({ name, policy, symbols }, onSaved = () => {}) {
   return { seconds, checkpoints, base64: bytes.toBase64() };
 }
 
-export async function recover({ name }) {
-  const file = await open(name);
+async function recover({ name, policy }) {
+  const file = await open(name, { policy });
   return { position: file.position(), total: file.get('trades_total')[0].value };
 }
 
-function inWorker(job, onSaved) {
-  const worker = new Worker('feed.js', { type: 'module' });
-  worker.postMessage(job);
+/** What a spare worker does in advance. */
+async function warmUp({ policy }) {
+  await (await open(':memory:', { policy })).close();
+  return {};
+}
+
+const newWorker = () => new Worker('feed.js', { type: 'module' });
+
+function call(worker, task, job, onSaved) {
+  worker.postMessage({ task, job });
   return new Promise((resolve, reject) => {
     worker.onerror = ({ message }) => reject(new Error(message));
-    worker.onmessage = ({ data }) => ('saved' in data ? onSaved?.(data.saved, worker) : resolve(data));
+    worker.onmessage = ({ data }) => ('saved' in data ? onSaved?.(data.saved) : resolve(data));
   });
 }
 
-export const feedInWorker = (job) => inWorker(job);
+export const feedInWorker = (job) => call(newWorker(), 'feed', job);
 
-/** Kills a worker a while after its third checkpoint, and times a new one until it has answered from the file. */
-export function pullPlug(job) {
-  return new Promise((resolve, reject) => {
-    const acknowledged = [];
-    async function pull(worker) {
-      const started = performance.now();
-      worker.terminate();
-      const found = await inWorker({ ...job, recovers: true });
-      return { ...found, seconds: (performance.now() - started) / 1000, acknowledged: acknowledged.at(-1) };
-    }
-    inWorker(job, (seq, worker) => {
-      if (acknowledged.push(seq) === 3) setTimeout(() => resolve(pull(worker)), Math.random() * CHECKPOINT_MS);
-    }).then(() => reject(new Error('the trades ended before the plug was pulled')), reject);
+/** Kills a worker a while after its third checkpoint, and times another until it has answered from the file. */
+export async function pullPlug(job, spare) {
+  const worker = newWorker();
+  const acknowledged = [];
+  await new Promise((resolve, reject) => {
+    const onSaved = (seq) => acknowledged.push(seq) === 3 && setTimeout(resolve, Math.random() * CHECKPOINT_MS);
+    call(worker, 'feed', job, onSaved).then(() => reject(new Error('the trades ended before the plug')), reject);
   });
+  const started = performance.now();
+  worker.terminate();
+  const found = await call(spare ?? newWorker(), 'recover', job);
+  return { ...found, seconds: (performance.now() - started) / 1000, acknowledged: acknowledged.at(-1) };
+}
+
+export async function pullPlugWithSpare(job) {
+  const spare = newWorker();
+  await call(spare, 'warmUp', job);
+  return pullPlug(job, spare);
 }
 
 if (!globalThis.document) {
-  onmessage = ({ data }) =>
-    (data.recovers ? recover(data) : feed(data, (saved) => postMessage({ saved }))).then(postMessage, reportError);
+  const tasks = { feed, recover, warmUp };
+  onmessage = ({ data: { task, job } }) =>
+    tasks[task](job, (saved) => postMessage({ saved })).then(postMessage, reportError);
 }

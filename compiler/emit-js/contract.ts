@@ -26,7 +26,9 @@ export const NOT_TAKEN = 2;
 export const REPEAT = 3;
 export const REFUSED = REPEAT + DECLINED.length;
 
-export const declinedFor = (outcome: number): Declined | undefined => DECLINED[outcome - REPEAT];
+/** A negative index would be looked up as a name, which is slow. */
+export const declinedFor = (outcome: number): Declined | undefined =>
+  outcome < REPEAT ? undefined : DECLINED[outcome - REPEAT];
 
 /** What a table's memory knows of a row. */
 export const ABSENT = 0;

@@ -18,6 +18,8 @@ export class Connection {
   pointer: number;
   private readonly idle = new Map<Prepared, number>();
   private readonly running = new Set<number>();
+  /** It is asked for each event, and can change only when SQL runs. */
+  private knownInTransaction: boolean | undefined;
 
   constructor(
     private readonly sqlite: Sqlite,
@@ -26,7 +28,7 @@ export class Connection {
   ) {
     const { capi, wasm } = sqlite.api;
     const flags = capi.SQLITE_OPEN_READWRITE | capi.SQLITE_OPEN_CREATE | capi.SQLITE_OPEN_EXRESCODE;
-    const out = wasm.allocPtr() as number;
+    const out = wasm.allocPtr(1) as number;
     const code = capi.sqlite3_open_v2(location, out, flags, VFS);
     this.pointer = wasm.peekPtr(out);
     wasm.dealloc(out);
@@ -34,10 +36,11 @@ export class Connection {
   }
 
   get inTransaction(): boolean {
-    return this.pointer !== 0 && !this.sqlite.c.sqlite3_get_autocommit(this.pointer);
+    return this.pointer !== 0 && (this.knownInTransaction ??= !this.sqlite.c.sqlite3_get_autocommit(this.pointer));
   }
 
   exec(sql: string): void {
+    this.knownInTransaction = undefined;
     this.check(this.sqlite.api.capi.sqlite3_exec(this.pointer, sql, 0, 0, 0));
   }
 
@@ -97,6 +100,7 @@ export class Connection {
 
   private step(statement: number): SqlValue[] | undefined {
     const { sqlite } = this;
+    this.knownInTransaction = undefined;
     const code = sqlite.c.sqlite3_step(statement);
     if (code === DONE) return undefined;
     if (code !== ROW) this.check(code);
@@ -118,6 +122,7 @@ export class Connection {
     const { idle, sqlite } = this;
     this.running.delete(statement);
     if (idle.has(prepared)) return void sqlite.c.sqlite3_finalize(statement);
+    this.knownInTransaction = undefined;
     sqlite.c.sqlite3_reset(statement);
     idle.set(prepared, statement);
     if (idle.size <= MOST_IDLE) return;

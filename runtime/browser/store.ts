@@ -5,8 +5,8 @@ import type { Sqlite } from './sqlite.ts';
 import { mount } from './vfs.ts';
 
 /** Opening after a crash reads the whole log. */
-const LONGEST_LOG_PAGES = 1000;
-const KEPT_LOG_BYTES = 8 * 2 ** 20;
+const LONGEST_LOG_PAGES = 2000;
+const KEPT_LOG_BYTES = 16 * 2 ** 20;
 
 /** Without shared memory, SQLite keeps a log only for a connection that has the file to itself. */
 const SETTINGS = `PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;

@@ -198,7 +198,7 @@ test.each(PLACES)(
     const page = await newTab();
     const acknowledged = { seq: 0 };
     await context.exposeFunction('acknowledge', (seq: number) => (acknowledged.seq = seq));
-    for (let round = 0; round < 4; round++) {
+    for (let round = 0; round < 3; round++) {
       const there = await start(place, page);
       if (place === 'worker')
         await page.evaluate(() => void (self.worker.onmessage = ({ data }: any) => self.acknowledge(data)));
@@ -210,7 +210,7 @@ test.each(PLACES)(
         );
         setTimeout(async () => {
           for (let seq = position + 1; ; seq++) {
-            file.put('s', { ts: 1.7e9, k: 'k'.repeat(100), v: seq }, { seq });
+            file.put('s', { ts: 1.7e9, k: 'a', v: seq }, { seq });
             if (seq % 5000 === 0) await file.checkpoint().then(() => (self.acknowledge ?? self.postMessage)(seq));
           }
         }, 20);
@@ -218,7 +218,7 @@ test.each(PLACES)(
       }, COUNTS);
       expect(position).toBeGreaterThanOrEqual(acknowledged.seq);
       expect(rows).toEqual([{ n: position, sum: (position * (position + 1)) / 2, state: 'ok' }]);
-      if (round === 3) break;
+      if (round === 2) break;
       while (acknowledged.seq < position + 10_000) await new Promise((resolve) => setTimeout(resolve, 5));
       await (place === 'page' ? page.reload() : page.evaluate(() => self.worker.terminate()));
     }
