@@ -3,9 +3,18 @@ import { MISSING } from '../../compiler/emit-js/contract.ts';
 import { toInteger } from '../../compiler/values/number.ts';
 import type { Path } from '../../grammar/syntax.ts';
 import { UsageError } from '../errors.ts';
+import { retrying } from '../input/faults.ts';
 import { getter, sameName } from '../input/paths.ts';
-import { looksLikeTime } from '../input/times.ts';
-import { isUsableReal, newCells, rowsPerBatch, setCell, TextPack, timeReaderFor } from './sources/cells.ts';
+import {
+  isUsableReal,
+  newCells,
+  rowsPerBatch,
+  setCell,
+  TextPack,
+  timeReaderFor,
+  TELLING_ROWS,
+  timesAmong,
+} from './sources/cells.ts';
 import type { Batch, Catalog, Column, ColumnType, ScanRequest, Table } from './table.ts';
 
 const SAMPLE = { runs: 32, rows: 128 };
@@ -45,7 +54,11 @@ class ObjectTable implements Table {
       for (const name of Object.keys(object)) names.add(name);
     }
     this.columns = [...names].map((name) => this.nested([name]) ?? { path: [name], type: 'any' });
-    this.times = [...names].filter((name) => looksLikeTime(valueOf(getter([name])(objects[0]))));
+    this.times = timesAmong(
+      objects
+        .slice(0, TELLING_ROWS)
+        .flatMap((object) => Object.entries(object).map(([name, value]) => [name, valueOf(value)] as const)),
+    );
   }
 
   get rows(): number {
@@ -105,7 +118,7 @@ export function withObjects(
   return {
     async open(name) {
       const own = names.includes(name) ? name : names.find((other) => sameName(other, name));
-      return own === undefined ? others.open(name) : new ObjectTable(own, arrays[own], timeFormat);
+      return own === undefined ? others.open(name) : retrying(() => new ObjectTable(own, arrays[own], timeFormat));
     },
     names: async () => [...new Set([...names, ...(await others.names())])],
     notes: () => others.notes?.() ?? [],

@@ -1,4 +1,10 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { query } from '../../runtime/index.ts';
+import { openStore } from '../../runtime/store/sqlite.ts';
+import { DiskFolder } from '../../runtime/tables/disk.ts';
+import { writeTable } from '../../runtime/tables/write.ts';
+import { scratchFolder } from '../cli/support/cli.ts';
 import { fixture } from '../tables/support.ts';
 
 const spellings = [
@@ -18,6 +24,12 @@ const idsOf = async (sql: string, zone?: string) => {
   const edges = fixture('edges');
   return (await query(sql, { tables: { t: spellings, hours, mixed, edges }, zone })).rows.map(({ id }) => id);
 };
+
+// It comes first, while the code for such dates has not been loaded.
+test('an array may hold dates that are not ISO 8601', async () => {
+  const t = [{ day: '13/06/2025' }];
+  expect((await query('SELECT * FROM t', { tables: { t } })).rows).toEqual(t);
+});
 
 test.each([
   ["t WHERE at = '2025-06-01 09:00'", [1, 2, 3]],
@@ -54,4 +66,24 @@ test('other numbers are no times, and a time that is only chosen keeps its spell
   expect(await idsOf("SELECT coalesce(at, '2025-06-01 09:00') AS id FROM t WHERE t.id = 8")).toEqual([
     '2025-06-01 09:00',
   ]);
+});
+
+test('a column of times is known in every kind of table, also after a NULL', async () => {
+  const data = scratchFolder();
+  const [csv, db] = [join(data, 'plain.csv'), join(data, 'own.db')];
+  writeFileSync(csv, 'id,paid\n1,\n2,2025-06-01 00:00:00\n');
+  mkdirSync(join(data, 'versioned/_delta_log'), { recursive: true });
+  await writeTable(new DiskFolder(join(data, 'versioned')), 'CREATE', { inputs: [csv] });
+  const store = openStore(db, { access: 'engine' });
+  store.exec("CREATE TABLE own (id, paid); INSERT INTO own VALUES (1, NULL), (2, '2025-06-01 00:00:00')");
+  store.close();
+  const objects = [{ id: 1 }, { id: 2, paid: new Date('2025-06-01') }];
+  const days = [{ day: 'unknown' }, { day: '2025-06-01' }];
+  for (const name of ['plain', 'versioned', 'own', 'objects']) {
+    const ask = async (sql: string) => (await query(sql, { data, db, tables: { objects, days } })).rows;
+    expect([name, await ask(`SELECT id FROM ${name} JOIN days ON day = paid`)]).toEqual([name, [{ id: 2 }]]);
+    expect(await ask(`SELECT count(*) AS n FROM ${name} WINDOW 1d`)).toEqual([
+      { window_start: '2025-06-01T00:00:00Z', n: 1 },
+    ]);
+  }
 });

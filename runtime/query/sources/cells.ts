@@ -4,7 +4,7 @@ import { LARGEST_REAL } from '../../../compiler/values/number.ts';
 import { encodeAny } from '../../engine/events.ts';
 import { decode, isDamaged } from '../../input/bytes.ts';
 import { Unreadable } from '../../input/faults.ts';
-import { loadCalendar, TimeReader } from '../../input/times.ts';
+import { loadCalendar, looksLikeTime, TimeReader } from '../../input/times.ts';
 import type { ColumnType, PackedTexts, TimeColumn } from '../table.ts';
 
 /** Cells, with the values of those that are WIDE by their index. */
@@ -113,6 +113,16 @@ export function binaryText(bytes: Uint8Array): string {
   const text = decode(bytes, 0, bytes.length);
   if (!isDamaged(text, bytes, 0, bytes.length)) return text;
   return Array.from(bytes, (byte) => `\\x${byte.toString(16).toUpperCase().padStart(2, '0')}`).join('');
+}
+
+/** So many of a table's first rows show which columns hold times. */
+export const TELLING_ROWS = 100;
+
+/** The columns whose first value looks like a time. It may throw `NotLoaded`. */
+export function timesAmong(values: Iterable<readonly [name: string, value: unknown]>): string[] {
+  const firsts = new Map<string, unknown>();
+  for (const [name, value] of values) if (name && (value ?? '') !== '' && !firsts.has(name)) firsts.set(name, value);
+  return [...firsts].flatMap(([name, value]) => (looksLikeTime(value) ? name : []));
 }
 
 /** Gives the microseconds of a column's value, or null where it is no time. */

@@ -6,7 +6,7 @@ import { rowsIn, Snapshot } from '../../tables/snapshot.ts';
 import type { Table } from '../table.ts';
 import { declaredJsonTable } from './text/index.ts';
 
-export function openVersioned(folder: DiskFolder, version?: number): Table {
+export function openVersioned(folder: DiskFolder, version?: number): Promise<Table> {
   const snapshot = new Snapshot(folder).advance(version);
   const parts = [...snapshot.parts.values()];
   checkFiles(folder, snapshot.version, parts);

@@ -3,6 +3,7 @@ import { basename } from 'node:path';
 import { identifier } from '../../../compiler/emit-sql/quote.ts';
 import type { Type } from '../../../compiler/ir/expr.ts';
 import { Failure } from '../../errors.ts';
+import { retrying } from '../../input/faults.ts';
 import { flatName } from '../../input/paths.ts';
 import { NOTHING_DECLARED, findRelation, relationNames, type Declared } from '../../read/relations.ts';
 import { storedPolicy } from '../../store/schema.ts';
@@ -10,7 +11,17 @@ import { isSqliteError } from '../../store/faults.ts';
 import { openStore } from '../../store/sqlite.ts';
 import type { Store } from '../../store/store.ts';
 import type { Batch, ColumnType, ScanRequest, Table } from '../table.ts';
-import { binaryText, newCells, rowsPerBatch, setCell, TextPack, timeReaderFor, type Cells } from './cells.ts';
+import {
+  binaryText,
+  newCells,
+  rowsPerBatch,
+  setCell,
+  TELLING_ROWS,
+  TextPack,
+  timeReaderFor,
+  timesAmong,
+  type Cells,
+} from './cells.ts';
 
 const TIME_COLUMNS = ['window_start', 'ts'];
 
@@ -40,7 +51,7 @@ export class FileViews {
     }
   }
 
-  open(name: string): Table {
+  async open(name: string): Promise<Table> {
     try {
       const relation = findRelation(this.store, this.declared, name)!;
       const view = this.declared.views.find((other) => other.name === relation.name);
@@ -52,11 +63,16 @@ export class FileViews {
       // Counting a view would work out all its rows.
       const counted = view?.selects.at(0)?.from?.name ?? relation.name;
       const [rows] = this.store.prepare(`SELECT count(*) FROM ${identifier(counted)}`).row()!;
+      const usualTimes = TIME_COLUMNS.filter((time) => relation.columns.includes(time));
+      const firstRows = view
+        ? []
+        : [...this.store.prepare(`SELECT * FROM ${identifier(relation.name)} LIMIT ${TELLING_ROWS}`).rows()];
+      const firstValues = firstRows.flatMap((row) => relation.columns.map((column, at) => [column, row[at]] as const));
       return {
         description: `${relation.name} in ${basename(this.store.path)}`,
         columns,
         rows: Number(rows),
-        times: TIME_COLUMNS.filter((time) => relation.columns.includes(time)),
+        times: usualTimes.length > 0 ? usualTimes : await retrying(() => timesAmong(firstValues)),
         scan: (request) => this.scan(relation.name, request),
       };
     } catch (error) {

@@ -9,9 +9,10 @@ import { readableRows, typeCells, type Misfits } from './cells.ts';
 import { readerOf, TextFile } from './file.ts';
 import { hireHelpers } from './helpers.ts';
 import { jsonState } from './json-survey.ts';
+import { readOpening } from './opening.ts';
 import { Pass, type Parsed } from './read.ts';
 import { Sampler } from './sample.ts';
-import { planTable, type DeclaredType, type Opening } from './source.ts';
+import { named, planTable, Report, type DeclaredType, type Opening } from './source.ts';
 import type { Typing } from './survey.ts';
 
 export function declaredTyping(path: Column['path'], type: DeclaredType, format: Opening['format']): Typing {
@@ -52,7 +53,7 @@ interface Prepared {
 }
 
 /** JSON-lines files as one table. */
-export function declaredJsonTable({ paths, ...table }: DeclaredFiles): Table {
+export async function declaredJsonTable({ paths, ...table }: DeclaredFiles): Promise<Table> {
   const prepare = ({ columns, time }: ScanRequest): Prepared => {
     const typings = columns.map(({ path, type }) => declaredTyping(path, type as DeclaredType, 'jsonl'));
     const plan = planTable(typings, time, { format: 'jsonl' });
@@ -97,7 +98,18 @@ export function declaredJsonTable({ paths, ...table }: DeclaredFiles): Table {
     }
   }
 
-  return { ...table, scan, sample };
+  return { ...table, times: paths.length > 0 ? await timesIn(paths[0]) : [], scan, sample };
+}
+
+async function timesIn(path: string): Promise<readonly string[]> {
+  const file = await TextFile.open(path, undefined);
+  try {
+    return (await readOpening(file, { format: 'jsonl' }, new Report(path))).times;
+  } catch (error) {
+    throw named(path, error);
+  } finally {
+    file.close();
+  }
 }
 
 async function* withFile(path: string, read: (file: TextFile) => AsyncIterable<Parsed>): AsyncGenerator<Parsed> {

@@ -5,8 +5,8 @@ import { retrying } from '../../../input/faults.ts';
 import { parseObject } from '../../../input/json/object.ts';
 import { plainValue } from '../../../input/plan.ts';
 import { Reader } from '../../../input/reader.ts';
-import { looksLikeTime } from '../../../input/times.ts';
 import { HOPELESS_RECORDS } from '../../../load/tally.ts';
+import { timesAmong } from '../cells.ts';
 import { CsvSurvey } from './csv-survey.ts';
 import type { TextFile } from './file.ts';
 import { JsonSurvey } from './json-survey.ts';
@@ -56,13 +56,11 @@ export async function readOpening(file: TextFile, options: TextOptions, report: 
     : new JsonSurvey(Object.fromEntries(set.map(([name, value]) => [name, plainValue(value)])));
   for (const record of records) survey.add(record);
   const rows = count - faults.rejected;
-  const [first] = records;
-  const values =
-    first === undefined
-      ? []
-      : csv
-        ? splitText(first, csv.layout.delimiter)!.map((cell, column) => [csv.layout.names[column], cell])
-        : Object.entries(parseObject(first.trim())!);
+  const values = records.flatMap((record): [string, unknown][] =>
+    csv
+      ? splitText(record, csv.layout.delimiter)!.map((cell, column) => [csv.layout.names[column], cell])
+      : Object.entries(parseObject(record.trim())!),
+  );
   return {
     format: csv ? 'csv' : 'jsonl',
     survey,
@@ -73,10 +71,6 @@ export async function readOpening(file: TextFile, options: TextOptions, report: 
         ? Math.round((file.lineFeeds(start.offset) * count) / Math.max(1, endLine - start.line))
         : 0,
     allRows: isWhole && rows === records.length ? rows : undefined,
-    times: await timesAmong(values as [string, unknown][]),
+    times: await retrying(() => timesAmong(values)),
   };
-}
-
-async function timesAmong(values: readonly (readonly [name: string, value: unknown])[]): Promise<string[]> {
-  return retrying(() => values.filter(([name, value]) => name && looksLikeTime(value)).map(([name]) => name));
 }
