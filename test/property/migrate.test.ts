@@ -81,6 +81,15 @@ function isFrom(stream: Stream, view: string, columns: string[], row: unknown[],
 function coveredDifferences(stream: Stream, view: ExpectedView, actual: Table, gaps: Gap[]): string[] {
   if (gaps.length === 0) return differences(view, actual);
   if (/_(sample|anomaly|refused_event)$/.test(view.name)) return [];
+  // Events under a NULL key are not compared below, but they must all be there.
+  if (
+    view.columns[1] === 'window_start' &&
+    view.name.startsWith(`${stream.name}_`) &&
+    gaps.every(({ part }) => part !== 'rows')
+  ) {
+    const total = (rows: unknown[][]) => rows.reduce((sum, row) => sum + Number(row[view.columns.indexOf('n')]), 0);
+    expect(total(actual.rows)).toBe(total([...view.groups.values()].flatMap(({ rows }) => rows)));
+  }
   const covers = (row: unknown[], { since }: Gap) => isFrom(stream, view.name, view.columns, row, since);
   const isPart = ({ part, field }: Gap, column: string) =>
     part === 'anomalies'

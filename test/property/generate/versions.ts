@@ -8,7 +8,7 @@ export const versionDraft = fc.record({
   ...{ fields: choice, rollups: choice, keeps: choice, quantiles: choice, answers: choice, rules: choice },
   raw: oneOf('forever', 'own', 'own', '30s', '2h', undefined),
   samples: oneOf(true, true, false),
-  keepsKeys: oneOf(true, true, true, false),
+  keepsKeys: oneOf(true, false),
   accuracy: oneOf(undefined, undefined, undefined, 5),
   zone: oneOf(undefined, undefined, undefined, undefined, undefined, 'Asia/Kolkata', 'America/New_York'),
 });
