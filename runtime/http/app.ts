@@ -39,7 +39,7 @@ const HEADERS = {
 };
 const HEADERS_BY_STATUS: Readonly<Record<number, Record<string, string>>> = {
   401: { ...HEADERS, 'WWW-Authenticate': 'Bearer' },
-  405: { ...HEADERS, Allow: 'GET, HEAD' },
+  405: { ...HEADERS, Allow: '' },
   503: { ...HEADERS, 'Retry-After': '1' },
 };
 
@@ -68,7 +68,14 @@ export function createApp(service: Service): App {
   };
 
   app.onError((error) => respond(replyTo(error)));
-  app.notFound(() => respond(errorReply(404, 'there is no such route; /openapi.json describes them')));
+  app.notFound(({ req }) => {
+    const routes = (method: string): boolean =>
+      app.router.match(method, req.path)[0].some(([[, route]]) => route.method === method);
+    const allowed = routes('POST') ? 'POST' : routes('GET') ? 'GET, HEAD' : undefined;
+    return allowed
+      ? respond(errorReply(405, `this route takes only ${allowed}`), { ...HEADERS, Allow: allowed })
+      : respond(errorReply(404, 'there is no such route; /openapi.json describes them'));
+  });
   app.use(async (context, next) => {
     const { req } = context;
     try {

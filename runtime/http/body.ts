@@ -18,6 +18,9 @@ export async function readBody(request: HonoRequest, pay: (bytes: number) => voi
   const encoding = request.header('content-encoding')?.toLowerCase() ?? 'identity';
   if (!/^(identity|(x-)?gzip)$/.test(encoding))
     throw new Refusal(415, 'the only Content-Encoding that is read is gzip');
+  // Its boundaries and headers would be read as records.
+  if (/^multipart\//i.test(request.header('content-type') ?? ''))
+    throw new Refusal(415, 'a form is not read; send the file itself as the body, as curl --data-binary @FILE does');
   const length = Number(request.header('content-length') ?? NaN);
   if (length > MAX_BODY_BYTES) throw tooLarge();
   let coming: AsyncIterator<Uint8Array> | undefined;

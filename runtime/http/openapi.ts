@@ -82,7 +82,7 @@ const postEvents = {
     405: json('The server only reads.'),
     409: json('Numbers are missing. The events before the gap are in the file.', named('Receipt')),
     413: json('The request is too large, and nothing was applied.'),
-    415: json('The Content-Encoding is not gzip.'),
+    415: json('The Content-Encoding is not gzip, or the body is a multipart form.'),
   },
 };
 
@@ -97,6 +97,7 @@ const Receipt = {
     repeats: count('Their ids had been counted before.'),
     not_taken: count('They passed no "where".'),
     too_old: count('Applied, but too old for every rollup.'),
+    continued: count('Log lines that came apart from their entry, and are kept with the rejects.'),
     missing: count('Numbers that never came, with allow-gaps.'),
     lacking: listOf({
       ...OBJECT,

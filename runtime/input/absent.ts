@@ -35,10 +35,15 @@ export class NamesSeen {
   }
 
   /** A path that ends in the same name, or else one with a similar name. */
-  nearest(path: Path): Path | undefined {
+  nearest(path: Path, except: readonly string[] = []): Path | undefined {
     const name = flatName(path);
     const names = [...this.paths.keys()];
-    const close = names.find((seen) => seen.endsWith(`.${name}`)) ?? nearest(name, names);
+    const close =
+      names.find((seen) => seen.endsWith(`.${name}`)) ??
+      nearest(
+        name,
+        names.filter((seen) => !except.includes(seen)),
+      );
     return close === undefined ? undefined : this.paths.get(close);
   }
 }

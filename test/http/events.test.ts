@@ -77,6 +77,33 @@ test('log lines are counted by their templates', async () => {
   );
 });
 
+test('an unusable first element costs only itself, and text in brackets is no array', async () => {
+  const { post } = await served();
+  expect((await post(JSON.stringify([null, hit(1), hit(2)]))).body).toMatchObject({
+    applied: 2,
+    reasons: [{ line: 1 }],
+  });
+  expect((await post(`[a,${START},1,{b}]\n[c,${START},2,d`, 'columns=route,ts,ms,note')).body).toMatchObject({
+    applied: 2,
+    refused: 0,
+  });
+});
+
+test('the reply accounts for numbered lines of a stack trace', async () => {
+  const policy = 'logs { format "<timestamp> <level> <message>" }  stream app from logs { key level  raw keep 1d }';
+  const { post } = await served({ policy });
+  const { body } = await post('1 2026-10-05T09:00:00Z ERROR failed\n2   at write (disk.js:1)', 'source=a&seq=1');
+  expect(body).toMatchObject({ applied: 1, refused: 0, continued: 1, committed: 2 });
+});
+
+test("one sender's way to write dates is not assumed of another", async () => {
+  const { post } = await served();
+  const ending = async (ts: string) => (await post(lines([...hits(1, 300), hit(0, { ts })]))).body.refused;
+  expect(await ending('13/10/2026 09:00:00')).toBe(0);
+  expect(await ending('01/10/2026 09:00:00')).toBe(1);
+  expect(await ending('10/13/2026 09:00:00')).toBe(0);
+});
+
 test('no request changes how another is read', async () => {
   const { post, sql } = await served();
   await post(lines(hits(1, 100)));
@@ -91,6 +118,7 @@ test('no request changes how another is read', async () => {
   expect((await one({ ts: 20261005 })).error).toContain('looks like a date');
   expect((await one({})).reasons[0].reason).toContain('?time=arrival');
   expect((await one({ ts: START, route: undefined, rout: '/c' })).notes[0]).toContain('"rout"');
+  expect((await one({ ts: START, ms: undefined, mss: 1 })).notes[0]).toContain('"mss"');
   const days = await sql("SELECT date(ts, 'unixepoch') AS day FROM hits WHERE route = '/b'");
   expect(days.body.map(({ day }) => day)).toEqual(['2026-10-05', '2026-10-06', '2026-10-13']);
 });
@@ -184,6 +212,7 @@ test('a request that fails as a whole applies nothing', async () => {
     [400, 'gzip', gzipSync(good).subarray(0, -4)],
     [400, 'gzip', good, '', { 'content-encoding': 'gzip' }],
     [415, 'gzip', good, '', { 'content-encoding': 'br' }],
+    [415, '--data-binary', good, '', { 'content-type': 'multipart/form-data; boundary=x' }],
     [413, '64 MiB', streamOf(good, blank)],
     [413, '64 MiB', Buffer.concat([gzipSync(good), gzipSync(blank, { level: 1 })])],
     [400, 'never closed', JSON.stringify(many).slice(0, -1)],

@@ -104,3 +104,20 @@ test('a server that only reads follows other writers, and a file that is replace
   rmSync(file);
   expect((await ask('/v1/answers/sum_x')).status).toBe(503);
 });
+
+test('a wrong method gets 405 with the right one', async () => {
+  const { ask } = await served();
+  const allowed = async (path: string, method: string) => {
+    const { status, headers } = await ask(path, { method });
+    return [status, headers.get('allow')];
+  };
+  expect(await allowed('/v1/events', 'GET')).toEqual([405, 'POST']);
+  expect(await allowed('/v1/answers/total', 'POST')).toEqual([405, 'GET, HEAD']);
+  expect(await allowed('/v1/nothing', 'POST')).toEqual([404, null]);
+});
+
+test('a function that writes is the mistake of its query, and no fault of the server', async () => {
+  const { post, sql } = await served();
+  await post(lines([hit(1)]));
+  expect(await sql('SELECT * FROM pragma_optimize(0x10002)')).toMatchObject({ status: 400 });
+});

@@ -1,7 +1,7 @@
 import type { Compiled } from '../../../compiler/index.ts';
 import { Failure, StoreFailure, UsageError } from '../../errors.ts';
 import { storedPolicy } from '../../store/schema.ts';
-import { isSqliteError } from '../../store/faults.ts';
+import { codeOf, isSqliteError } from '../../store/faults.ts';
 import { openStore } from '../../store/sqlite.ts';
 import type { Store } from '../../store/store.ts';
 import { errorReply, replyTo, type Reply } from '../refusal.ts';
@@ -34,7 +34,9 @@ export class FileReader implements Reader {
       file.store.exec('BEGIN');
       return { status: 200, body: READS[name](file, asked as never) };
     } catch (error) {
-      return name === 'query' && isSqliteError(error) ? errorReply(400, `query: ${error.message}`) : replyTo(error);
+      // A function such as pragma_optimize passes for a read, until the connection refuses its write.
+      const cause = codeOf((error as Error).cause) === 'SQLITE_READONLY' && file ? (error as Error).cause : error;
+      return name === 'query' && isSqliteError(cause) ? errorReply(400, `query: ${cause.message}`) : replyTo(error);
     } finally {
       if (file?.store.inTransaction) file.store.exec('ROLLBACK');
       if (this.setting.follows) file?.store.close();

@@ -46,6 +46,7 @@ export class Receipt {
       not_taken: not_taken || undefined,
       too_old: tally.tooOld || undefined,
       missing: tally.missing || undefined,
+      continued: tally.continued || undefined,
       lacking: tally.lacking.length > 0 ? tally.lacking : undefined,
       reasons: reasons.length > 0 ? reasons : undefined,
       notes: notes.length > 0 ? notes.map(asParameters) : undefined,

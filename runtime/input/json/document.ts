@@ -32,15 +32,14 @@ const badArray = (isClosed: boolean, outcome = ''): Failure =>
  */
 export function flattenJson(bytes: Uint8Array): void {
   const start = firstSign(bytes);
-  if (startsArray(bytes)) {
+  const isWhole = (): boolean => pastSpace(bytes, new Walk('nothing').through(bytes, start)) === bytes.length;
+  // A line of text may start with a bracket too, so an array that starts with no object must prove to be one.
+  if (startsArray(bytes) || (bytes[start] === Byte.OpenArray && bytes.includes(Byte.OpenObject) && isWhole())) {
     const end = new Walk('array').through(bytes, start);
     if (pastSpace(bytes, end) !== bytes.length) throw badArray(end <= bytes.length, ', so nothing was applied');
     bytes.fill(Byte.Space, 0, start);
-  } else if (bytes[start] === Byte.OpenObject) {
-    const end = new Walk('nothing').through(bytes, start);
-    if (pastSpace(bytes, end) === bytes.length && bytes.subarray(start, end).includes(Byte.LineFeed))
-      new Walk('object').through(bytes, start);
-  }
+  } else if (bytes[start] === Byte.OpenObject && bytes.subarray(start, -1).includes(Byte.LineFeed) && isWhole())
+    new Walk('object').through(bytes, start);
 }
 
 /** The same for an array of any length. */

@@ -6,7 +6,7 @@ import { NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
 import type { Format, Reading } from '../format.ts';
 import { flatName, getter, type Getter } from '../paths.ts';
 import { isWholeRecord } from '../plan.ts';
-import { arrivalTime } from '../times.ts';
+import { arrivalTime, TIME_NAMES } from '../times.ts';
 import { findObject, MAX_NESTING, nestsTooDeep, parseObject } from './object.ts';
 import { generateScanner, type Scanner } from './scanner.ts';
 import { Shape, spacingOf } from './shape.ts';
@@ -216,7 +216,8 @@ export class JsonLines implements Format {
     const fields = this.reading.plan.targets.flatMap((target) => target.fields);
     const notes = fields.flatMap((field, index) => {
       if (this.found[index] === 1) return [];
-      const close = this.namesSeen.nearest(field.path);
+      // One letter turns ms into ts, but a stream's field is not its time.
+      const close = this.namesSeen.nearest(field.path, field.type === 'any' ? [] : TIME_NAMES);
       // It was on lines that could not be read, or it was null.
       if (close && flatName(close) === flatName(field.path)) return [];
       // A live query would show nothing but NULLs until it is stopped, so a likely slip is named at once.
