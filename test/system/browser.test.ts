@@ -5,6 +5,7 @@ import type { Browser, BrowserContext, Page } from 'playwright-core';
 import { generateTrades } from '../../runtime/demo/trades.ts';
 import * as lib from '../../runtime/index.ts';
 import { PROJECT, scratchFolder, workspace } from '../cli/support/cli.ts';
+import { fencedBlocks } from '../docs/markdown.ts';
 import { launchChromium, launchWithProfile } from './chromium.ts';
 import { serveSite, type Site } from './static-site.ts';
 
@@ -224,6 +225,18 @@ test.each(PLACES)(
     }
   },
 );
+
+test("the manual's example counts each reload", async () => {
+  const example = fencedBlocks(readFileSync(join(PROJECT, 'docs/browser.md'), 'utf8')).find(
+    ({ language }) => language === 'html',
+  )!;
+  site.files.set('example.html', `${site.files.get('blank.html')}${example.text}`);
+  const page = await context.newPage();
+  for (const count of [1, 2]) {
+    await page.goto(`${site.url}example.html`);
+    expect(await page.getByText('so far').textContent()).toBe(`${count} so far`);
+  }
+});
 
 test('a file outlasts the browser', async () => {
   const profile = scratchFolder();
