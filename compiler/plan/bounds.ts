@@ -1,6 +1,7 @@
 // What a filter says of the values of a column, so that a scan can pass over the parts of a table that have none of them.
 import type { Expression } from '../../grammar/syntax.ts';
 import { compareText } from '../emit-js/support/index.ts';
+import { variablesOf } from '../ir/expr.ts';
 import type { Column, Predicate, TableQuery } from '../tables.ts';
 import { parseNumber } from '../values/number.ts';
 import { toTime } from '../values/time.ts';
@@ -40,11 +41,13 @@ function extentOf(node: Expression, { type }: Column): Required<Extent> | undefi
   return { low, high };
 }
 
-export function boundsOf({ node }: Predicate, query: TableQuery): Bounds[] {
+export function boundsOf({ node, expr }: Predicate, query: TableQuery): Bounds[] {
   if (node.kind !== 'operator' || !/^(=|[<>]=?|in|between)$/.test(node.operator)) return [];
   const isMirrored = /^[=<>]/.test(node.operator) && node.operands[0].kind !== 'path';
   const [subject, ...others] = isMirrored ? node.operands.toReversed() : node.operands;
-  const column = query.columnAt(subject)?.column;
+  const used = query.columnAt(subject);
+  // With windows, a bare `ts` is the time in seconds and not the column.
+  const column = used && variablesOf(expr).has(used.name) ? used.column : undefined;
   const extents = others.flatMap((other) => (column && extentOf(other, column)) ?? []);
   if (!column || extents.length < others.length) return [];
   const low = extents.map(({ low }) => low).reduce((a, b) => (isBelow(b, a) ? b : a));

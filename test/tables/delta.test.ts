@@ -109,6 +109,13 @@ test.each([
   expect(plan!.text).toMatch(new RegExp(`Scan .* actual=${read} `));
 });
 
+test('with windows, a filter on ts is in seconds and not in the unit of the partitions', async () => {
+  const table = metaData(struct({ ts: 'long' }), { partitionColumns: ['ts'] });
+  const t = delta([[protocol(), table, add('second', { partitionValues: { ts: '1748768400000' } })]]);
+  const { rows } = await query('SELECT count(*) AS n FROM t WHERE ts = 1748768400 WINDOW 1h', { tables: { t } });
+  expect(rows).toEqual([{ window_start: '2025-06-01T09:00:00Z', n: 1 }]);
+});
+
 test('mapped columns are read by their physical names', async () => {
   const person = struct({ called: 'string' }, { called: 'name' });
   const schema = struct({ key: 'long', person, id: 'long' }, { key: 'id', person: 'who', id: 'col-9' });
