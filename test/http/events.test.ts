@@ -64,6 +64,12 @@ test('one indented object is an event, and an empty body or array asks for the p
     expect((await post(body)).body).toEqual({ applied: 0, skipped: 0, refused: 0, committed: 1 });
 });
 
+test('asking for a position leaves nothing in memory', async () => {
+  const { post, writer } = await served();
+  for (const source of 'abc') await post('', `source=${source}&seq=1`);
+  expect(writer['ledger'].waitingSources).toEqual([]);
+});
+
 test('log lines are counted by their templates', async () => {
   const policy = `logs { format "<timestamp> <level> <message>" }
     stream app from logs { key level  key template  raw keep forever }`;

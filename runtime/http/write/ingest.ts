@@ -150,7 +150,8 @@ export class Ingest implements Writer {
 
   /** A ledger that has failed stays dirty, and throws its failure here for every request that was applied to it. */
   private checkpoint(ledger: Ledger): void {
-    if (!ledger.dirty) return;
+    // Senders that only asked for their position would otherwise stay in memory until an event comes.
+    if (!ledger.dirty) return ledger.restoreSenders();
     const start = performance.now();
     try {
       ledger.checkpoint();
