@@ -53,12 +53,13 @@ CREATE TABLE IF NOT EXISTS _precomputing_inputs (
   unfinished TEXT,
   UNIQUE (load, head, length, crc)
 );
+CREATE INDEX IF NOT EXISTS _precomputing_inputs_by_path ON _precomputing_inputs (load, path);
 
--- A hash of the first line that each run counted from an input, by which an edited file is told from a new one.
+-- Hashes of the first line of each run over an input and of one near its end, which tell an edited file from a new one.
 CREATE TABLE IF NOT EXISTS _precomputing_first_lines (
-  hash TEXT NOT NULL,
+  hash INTEGER NOT NULL,
   input INTEGER NOT NULL,
-  PRIMARY KEY (hash, input)
+  PRIMARY KEY (input, hash)
 ) WITHOUT ROWID;`;
 
 export const LAYOUTS_TABLE = '_precomputing_layouts';

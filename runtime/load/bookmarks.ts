@@ -4,12 +4,11 @@ import { Failure } from '../errors.ts';
 import type { Batch, Place } from '../input/batch.ts';
 import { isLineEnd } from '../input/bytes.ts';
 import { peek, type Chunks } from '../input/decode.ts';
-import { excerpt } from '../input/faults.ts';
 import type { ReadPlan } from '../input/plan.ts';
 import type { Store } from '../store/store.ts';
 import { Fingerprinter, HEAD_BYTES, type Fingerprint } from './fingerprint.ts';
-import { findCountedLine, pruneFirstLines, writeFirstLine } from './first-lines.ts';
 import type { Intake } from './intake.ts';
+import { dropLandmark, findLandmark, LateLine, pruneLandmarks, writeLandmark } from './landmarks.ts';
 import { loadKey } from './load-key.ts';
 import { ShortBookmarks } from './short-bookmarks.ts';
 import type { Stretch } from './sort/stretch.ts';
@@ -61,9 +60,10 @@ function bookmarkAfter(batch: Batch, fingerprint: Fingerprint, intake: Outcome):
 export function bookmarker(store: Store, plan: ReadPlan, source: string): (path: string) => Bookmarks {
   const load = loadKey(plan, source);
   const short = new ShortBookmarks(store, load);
-  // Numbers already keep an event from counting twice, and without its own time a line says nothing of its file.
-  const noticesEdits = !plan.numbered && plan.targets.every(({ time }) => time !== 'arrival');
-  return (path) => new Bookmarks(store, path, load, short, noticesEdits);
+  const hasIds = plan.targets.every(({ fields }) => fields.some(({ role }) => role === 'id'));
+  // Numbers and ids already keep an event from counting twice, and without its own time a line says nothing of its file.
+  const noticesEdits = !plan.numbered && !hasIds && plan.targets.every(({ time }) => time !== 'arrival');
+  return (path) => new Bookmarks(store, path, load, short, noticesEdits ? new LateLine(plan.targets[0]) : undefined);
 }
 
 /** The bookmarks of one run over one file. */
@@ -80,13 +80,15 @@ export class Bookmarks {
   firstLine: string | undefined;
   private waiting: Bookmark | undefined;
   private firstLineWritten = false;
+  private lateLineWritten: string | undefined;
 
   constructor(
     private readonly store: Store,
     private readonly path: string,
     private readonly load: string,
     private readonly short: ShortBookmarks,
-    private readonly noticesEdits: boolean,
+    /** Without it, no landmarks are kept or looked for. */
+    private readonly lateLine?: LateLine,
   ) {}
 
   private get start(): number {
@@ -98,7 +100,7 @@ export class Bookmarks {
     const { found, following, head, mayDiverge } = await this.search(await open());
     this.found = found;
     this.endsInHalfLine = Boolean(found?.tail) && following === undefined;
-    if (this.noticesEdits && mayDiverge) await this.refuseIfEdited(open, head);
+    if (this.lateLine && mayDiverge) await this.refuseIfEdited(open, head);
     return found && this.resumptionAt(found, following);
   }
 
@@ -148,16 +150,16 @@ export class Bookmarks {
   }
 
   private async refuseIfEdited(open: () => Promise<Chunks>, head: string): Promise<void> {
-    const line = await findCountedLine(this.store, open, this.start, {
+    const line = await findLandmark(this.store, open, this.found ?? { offset: 0, line: 1 }, {
       load: this.load,
       path: resolve(this.path),
       head,
     });
     if (line === undefined) return;
     throw new Failure(
-      'it has been edited since it was loaded, or is read with another --encoding, so its events would count twice, ' +
-        `such as:\n    ${excerpt(line)}\n  give only the new or corrected lines on stdin, where everything is counted, ` +
-        'or load it into a new file',
+      `line ${line} was loaded before, so events would count twice: the file has been edited, overlaps the one that it ` +
+        'replaced, or is read with another --encoding\n  give only the new or corrected lines on stdin, where ' +
+        'everything is counted, or load it into a new file; a stream with an id takes overlapping files',
     );
   }
 
@@ -202,18 +204,26 @@ export class Bookmarks {
     if (batch.end.offset === this.start) return;
     this.waiting = bookmarkAfter(batch, fingerprint, intake);
     this.firstLine = intake.firstCounted;
+    this.lateLine?.add(batch);
   }
 
   /** Call it inside each checkpoint. */
   write(): void {
     if (this.waiting) this.writeBookmark(this.waiting);
     this.waiting = undefined;
-    if (!this.noticesEdits || this.firstLine === undefined || this.firstLineWritten) return;
-    const [first] = this.unfinished;
-    const id = first?.id ?? this.id;
-    if (id === null) return;
-    writeFirstLine(this.store, id, first?.stretch.start.offset ?? this.start, this.firstLine);
-    this.firstLineWritten = true;
+    if (this.lateLine && this.firstLine !== undefined) this.writeLandmarks(this.firstLine, this.lateLine.text);
+  }
+
+  private writeLandmarks(first: string, late: string | undefined): void {
+    const { store, id, lateLineWritten } = this;
+    const firstId = this.unfinished[0]?.id ?? id;
+    if (firstId !== null && !this.firstLineWritten) {
+      writeLandmark(store, firstId, first);
+      this.firstLineWritten = true;
+    }
+    if (id === null || late === undefined || late === first || late === lateLineWritten) return;
+    if (lateLineWritten !== undefined) dropLandmark(store, id, lateLineWritten);
+    writeLandmark(store, id, (this.lateLineWritten = late));
   }
 
   /** Call it after `write`, with null once the stretch is done. */
@@ -247,6 +257,6 @@ export class Bookmarks {
          RETURNING id`,
       )
       .row([this.load, head]);
-    if (deleted) pruneFirstLines(this.store);
+    if (deleted) pruneLandmarks(this.store);
   }
 }

@@ -51,6 +51,46 @@ describe.each([3, 5000])('a file of %i events', (count) => {
   });
 });
 
+describe('a file that replaces another', () => {
+  const lines = (from: number, to: number) =>
+    Array.from({ length: to - from + 1 }, (_, index) => `${1748768400 + from + index},${from + index}\n`);
+
+  function replace(before: string[], after: string[], ...flags: string[]) {
+    const { write, load, totals } = putWorkspace();
+    const [, second] = [before, after].map((rows) => {
+      write('x.csv', `ts,v\n${rows.join('')}`);
+      return load('x.csv', ...flags);
+    });
+    return { ...second, events: totals()[0] };
+  }
+
+  test.each([
+    ['the range has moved on', lines(1, 900), lines(300, 1200), 601, ['--every', '1']],
+    ['the range has moved on, sorted', lines(1, 900), lines(300, 1200), 601, ['--sort']],
+    ['new lines come first', lines(1, 9).reverse(), lines(1, 900).reverse(), 893, []],
+    ['the first line was corrected', lines(1, 9), ['1748768401,7\r\n', ...lines(2, 9)], 9, []],
+  ])('is refused where %s', (_, before, after, line, flags) => {
+    const stderr = expect.stringContaining(`x.csv: line ${line} was loaded before`);
+    expect(replace(before, after, ...flags)).toMatchObject({ status: 1, stderr, events: before.length });
+  });
+
+  test('is counted if it only goes on with the same line in the same second', () => {
+    const [same] = lines(3, 3);
+    expect(replace([...lines(1, 3), same], [same, ...lines(3, 4)])).toMatchObject({ status: 0, events: 7 });
+  });
+
+  test('may overlap it where events have ids', () => {
+    const { write, load, totals } = putWorkspace(
+      BASE.replace('m {', 'm exact { id request refuse repeats 7d  late 48h '),
+    );
+    for (const last of [3, 5]) {
+      write('x.csv', `request,ts,v\n${numbered(1, last).split(/^/m).reverse().join('')}`);
+      expect(load('x.csv').status).toBe(0);
+    }
+    expect(totals()).toEqual([5, sumTo(5)]);
+  });
+});
+
 test('a file is not counted again under another --encoding', () => {
   const { write, load, totals } = putWorkspace(BASE.replace('value', 'key k  value'));
   write('x.csv', Buffer.from('ts,k,v\n1,caf\xe9,1\n2,tea,2\n', 'latin1'));

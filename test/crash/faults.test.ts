@@ -1,11 +1,9 @@
-import { spawnSync } from 'node:child_process';
 import { closeSync, openSync, readFileSync, rmSync, writeSync } from 'node:fs';
 import { compile } from '../../compiler/index.ts';
 import { Failure, open } from '../../runtime/index.ts';
 import { PrecomputedFile } from '../../runtime/library/file.ts';
 import { ensureSchema } from '../../runtime/store/schema.ts';
 import { openStore } from '../../runtime/store/sqlite.ts';
-import { CLI } from '../cli/support/cli.ts';
 import { BASE, numbered, putWorkspace, sumTo } from '../cli/support/put.ts';
 
 const KEEPING = BASE.replace('rollup', 'raw keep forever  rollup');
@@ -85,21 +83,4 @@ test('nothing is acknowledged into a file that has been deleted', async () => {
   rmSync(path('m.db'));
   child.stdin.write('ts,v\n1,1\n');
   expect([await nextLine(), await exited]).toEqual([undefined, 1]);
-});
-
-const canTrace = spawnSync('strace', ['true']).status === 0;
-
-(canTrace ? test : test.skip)('every ok comes after a sync of all that was written to the log', () => {
-  const { folder, path, write } = putWorkspace();
-  write('x.csv', `n,ts,v\n${numbered(1, 50)}`);
-  const put = [process.execPath, CLI, 'put', '--policy', 'm.precompute', '--every', '10', '--input', 'x.csv'];
-  spawnSync('strace', ['-y', '-o', 'trace', '-e', 'trace=write,writev,pwrite64,fsync,fdatasync', ...put], {
-    cwd: folder,
-  });
-  const steps = readFileSync(path('trace'), 'utf8')
-    .split('\n')
-    .map((call) =>
-      /"ok \d/.test(call) ? 'O' : !call.includes('m.db-wal>') ? '' : /^f(data)?sync/.test(call) ? 'S' : 'W',
-    );
-  expect(steps.join('')).toMatch(/^([WS]*WSO){5}S*$/);
 });

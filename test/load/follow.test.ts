@@ -144,6 +144,25 @@ describe.each(['rename', 'copy'] as const)('three rotations by %s', (way) => {
   });
 });
 
+test('a copy and truncation while a rotation is being read loses nothing', async () => {
+  const { follow, rotate, append } = followSpace();
+  await (await follow(2)).kill();
+  append('x.csv', lines(4));
+  rotate(csv(8), 'copy');
+  const put = await follow(3);
+  put.atOnce(() => rotate(csv(16), 'copy'));
+  expect(await put.totalsAt(5)).toEqual([5, 31]);
+});
+
+test('a copy and truncation of a file that was last seen empty loses nothing', async () => {
+  const { follow, rotate, append, write } = followSpace('');
+  write('other.csv', csv(1));
+  // The second file is begun when the first has been seen to its end.
+  const put = await follow(1, 'x.csv', 'other.csv');
+  put.atOnce(() => (append('x.csv', csv(2)), rotate(csv(4), 'copy')));
+  expect(await put.totalsAt(3)).toEqual([3, 7]);
+});
+
 test('a log that is named with its rotations and a copy counts once', async () => {
   const { follow, rotate, write, append } = followSpace();
   rotate(csv(4));

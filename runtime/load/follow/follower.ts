@@ -8,8 +8,16 @@ import { peek } from '../../input/decode.ts';
 import { openChunks, type Origin } from '../chunks.ts';
 import { HEAD_BYTES } from '../fingerprint.ts';
 import { openInput } from '../inputs.ts';
-import { POLL_MS, readGrowing } from './growing-file.ts';
-import { closeAll, isCompressed, isRotationOf, isSameFile, openNeighbours, type Neighbour } from './rotations.ts';
+import { POLL_MS, readGrowing, sight, type Sighting } from './growing-file.ts';
+import {
+  closeAll,
+  isCompressed,
+  isRotationOf,
+  isSameFile,
+  openNeighbours,
+  statOf,
+  type Neighbour,
+} from './rotations.ts';
 
 export interface FollowedFile {
   readonly path: string;
@@ -47,37 +55,57 @@ export class Follower {
   async *files(first: Origin, wasLast?: (head: Uint8Array) => boolean): AsyncGenerator<FollowedFile> {
     const { path, signal } = this;
     if (this.isOld) return yield { path, origin: this.followed(first, false) };
+    let isFirstLook = true;
     for (let origin = first, since = 0n; ; origin = openInput(path, this.encoding)) {
-      let missed = await this.unknownRotations(origin, since);
-      since = fstatSync(origin.fd, { bigint: true }).mtimeMs / 1000n;
-      if (origin === first) {
-        const isSameLog = wasLast?.(await headOf(origin)) ?? true;
-        const last = isSameLog ? -1 : missed.findLastIndex(({ head }) => wasLast!(head));
-        closeAll(missed.slice(0, last < 0 ? missed.length : last));
-        missed = last < 0 ? [] : missed.slice(last);
-      }
-      for (const [index, older] of missed.entries()) {
-        // The writer may not have left the newest yet.
-        const waits = index === missed.length - 1 && !isCompressed(older);
-        const reason = `rotated from ${path} before all of it was read`;
-        yield { path: older.path, origin: this.followed({ ...origin, fd: older.fd }, waits), reason };
-      }
+      let seen: Sighting;
+      let missed: (Neighbour & Known)[];
+      do {
+        seen = sight(origin.fd);
+        missed = await this.unknownRotations(origin, since);
+        since = seen.stats.mtimeMs / 1000n;
+        if (isFirstLook) {
+          const isSameLog = wasLast?.(await headOf(origin)) ?? true;
+          const last = isSameLog ? -1 : missed.findLastIndex(({ head }) => wasLast!(head));
+          closeAll(missed.slice(0, last < 0 ? missed.length : last));
+          missed = last < 0 ? [] : missed.slice(last);
+          isFirstLook = false;
+        }
+        for (const [index, older] of missed.entries()) {
+          // The writer may not have left the newest yet.
+          const waits = index === missed.length - 1 && !isCompressed(older);
+          const reason = `rotated from ${path} before all of it was read`;
+          yield { path: older.path, origin: this.followed({ ...origin, fd: older.fd }, waits), reason };
+        }
+      } while (await this.mayHaveBeenCopied(seen, missed.length > 0));
       const reason = origin === first ? undefined : 'rotated or truncated; reading it from its start';
-      yield { path, origin: this.followed(origin, true), reason };
+      yield { path, origin: this.followed(origin, true, seen.start), reason };
       this.hasCaughtUp = true;
       while (!signal.aborted && !existsSync(path)) await setTimeout(POLL_MS);
       if (signal.aborted) return;
     }
   }
 
-  private followed(origin: Origin, waits: boolean): Origin {
+  /** Nothing in a file shows that it was copied and truncated while it was empty or others were read. Waits while it is empty. */
+  private async mayHaveBeenCopied({ stats, start }: Sighting, othersWereRead: boolean): Promise<boolean> {
+    while (!this.signal.aborted) {
+      const now = statOf(this.path);
+      if (!now || !isSameFile(now, stats)) return false;
+      if (othersWereRead || start.length > 0) return othersWereRead;
+      if (now.size > 0 || now.mtimeNs !== stats.mtimeNs) return true;
+      this.hasCaughtUp = true;
+      await setTimeout(POLL_MS);
+    }
+    return false;
+  }
+
+  private followed(origin: Origin, waits: boolean, start?: Buffer): Origin {
     const known: Known = { head: Buffer.alloc(0) };
     this.known.push(known);
     const onEnd = (): void => void (this.hasCaughtUp = true);
     return {
       ...origin,
       follow: {
-        read: (signal) => readGrowing(origin.fd, waits ? this.path : undefined, onEnd, signal),
+        read: (signal) => readGrowing(origin.fd, waits ? this.path : undefined, { start, onEnd, signal }),
         saw(chunk) {
           const { head } = known;
           if (head.length < HEAD_BYTES) known.head = Buffer.concat([head, chunk.subarray(0, HEAD_BYTES - head.length)]);
@@ -92,7 +120,8 @@ export class Follower {
     const rotations: (Neighbour & Known)[] = [];
     for (const each of openNeighbours(this.path, (other) => isRotationOf(other, this.path)))
       rotations.push({ ...each, head: await headOf({ ...current, fd: each.fd }) });
-    const heads = [...this.known.map(({ head }) => head), await headOf(current)];
+    const currentHead = await headOf(current);
+    const heads = [...this.known.map(({ head }) => head), currentHead];
     const isUnknown = (each: Neighbour & Known): boolean =>
       each.stats.mtimeMs / 1000n >= since &&
       !isSameFile(each.stats, stats) &&
@@ -104,7 +133,8 @@ export class Follower {
       unknown.add(each);
       heads.push(each.head);
     }
-    const others = rotations.filter((each) => !isSameFile(each.stats, stats));
+    // A copy of the current file becomes known only when that is read.
+    const others = rotations.filter((each) => !isSameFile(each.stats, stats) && !isSameContent(currentHead, each.head));
     this.known = [...others.map(({ head }) => ({ head })), ...this.known.slice(-FILES_REMEMBERED)];
     closeAll(rotations.filter((each) => !unknown.has(each)));
     return rotations.filter((each) => unknown.has(each));

@@ -1,5 +1,5 @@
 // A file that is still being written, read until it is rotated. The file that takes its place is another input.
-import { fstatSync, readSync } from 'node:fs';
+import { fstatSync, readSync, type BigIntStats } from 'node:fs';
 import { basename, parse } from 'node:path';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { Chunks } from '../../input/decode.ts';
@@ -45,17 +45,33 @@ class Cursor {
   }
 }
 
+/** A file as it was at one moment. */
+export interface Sighting {
+  readonly stats: BigIntStats;
+  readonly start: Buffer;
+}
+
+export function sight(fd: number): Sighting {
+  const stats = fstatSync(fd, { bigint: true });
+  const buffer = Buffer.alloc(REMEMBERED_BYTES);
+  return { stats, start: buffer.subarray(0, readSync(fd, buffer, 0, buffer.length, 0)) };
+}
+
+interface Watch {
+  /** What the file started with when its place to resume was looked for. */
+  readonly start?: Buffer;
+  /** Is called whenever it waits for more. */
+  readonly onEnd: () => void;
+  readonly signal?: AbortSignal;
+}
+
 /**
  * Ends once the file has been truncated, or replaced at `path` and drained, or at an abort. Without a path, it ends
- * with the file. `onEnd` is called whenever it waits for more.
+ * with the file.
  */
-export async function* readGrowing(
-  fd: number,
-  path: string | undefined,
-  onEnd: () => void,
-  signal?: AbortSignal,
-): Chunks {
-  const stats = fstatSync(fd, { bigint: true });
+export async function* readGrowing(fd: number, path: string | undefined, { start, onEnd, signal }: Watch): Chunks {
+  const { stats, start: now } = sight(fd);
+  if (start && !start.equals(now.subarray(0, start.length))) return;
   const cursor = new Cursor();
   const began = Date.now();
   let quietSince: number | undefined;

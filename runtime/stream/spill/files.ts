@@ -31,7 +31,7 @@ const shortBookmarks = new WeakMap<Spill, ShortBookmarks>();
 export async function recognise(spill: Spill, path: string, chunks: Chunks): Promise<SpillFile> {
   const load = `query ${spill.id}`;
   if (!shortBookmarks.has(spill)) shortBookmarks.set(spill, new ShortBookmarks(spill.store, load));
-  const bookmarks = new Bookmarks(spill.store, path, load, shortBookmarks.get(spill)!, false);
+  const bookmarks = new Bookmarks(spill.store, path, load, shortBookmarks.get(spill)!);
   const unread = await bookmarks.find(async () => chunks);
   const content = bookmarks.found && contentOf(bookmarks.found, bookmarks.found.offset);
   const index = spill.absentFiles.findIndex((file) => file.content === content);
