@@ -1,9 +1,10 @@
 // The text of a first policy.
+import { pathText } from '../../compiler/check/names.ts';
 import { folded } from '../../compiler/check/names.ts';
 import { DAY, HOUR } from '../../compiler/rules/grid.ts';
 import { MICROS } from '../../compiler/values/time.ts';
 import type { Path } from '../../grammar/syntax.ts';
-import { flatName, spelled } from '../input/paths.ts';
+import { spelled } from '../input/paths.ts';
 import { arrivalTime } from '../input/times.ts';
 import { counted } from '../words.ts';
 import { type Choice, wordsOf } from './roles.ts';
@@ -42,7 +43,7 @@ export function plainName(text: string, fallback: string): string {
   return /^\p{L}/u.test(name) ? name : name ? `${fallback}_${name}` : fallback;
 }
 
-const pathText = (path: Path): string => path.map((step) => spelled(String(step))).join('.');
+const spelledPath = (path: Path): string => path.map((step) => spelled(String(step))).join('.');
 
 /** A comment ends with its line, and a terminal would act on control characters. */
 const safe = (text: string): string => text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]/gu, '?');
@@ -50,7 +51,7 @@ const safe = (text: string): string => text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]/
 function namesOf(choices: readonly Choice[]): string[] {
   const used = new Set<string>();
   return choices.map(({ column: { path }, role }) => {
-    const own = flatName(path);
+    const own = pathText(path);
     let stem = /^[a-z][a-z0-9_]{0,59}$/i.test(own) ? own : plainName(own, 'field');
     if (TAKEN.test(folded(stem)) && !(role === 'value' && /^(value|n|w)$/i.test(stem))) stem += '_';
     if (role === 'key' && SUMMARY_COLUMN.test(folded(stem))) stem += '_';
@@ -95,7 +96,7 @@ export function printPolicy({ name, sample, isCut, zone, timing, choices, flags 
       if (own !== role) return [];
       const mayLack = isCut || logFormat !== undefined || cells.length < rows;
       const isOptional = mayLack && (role === 'value' || (role === 'key' && logFormat !== undefined));
-      const from = names[index] === flatName(path) ? '' : ` from ${pathText(path)}`;
+      const from = names[index] === pathText(path) ? '' : ` from ${spelledPath(path)}`;
       return [
         [
           `${role!.padEnd(6)} ${names[index]} ${role === 'value' ? 'real' : 'text'}${isOptional ? ' optional' : ''}${from}`,
@@ -109,7 +110,7 @@ export function printPolicy({ name, sample, isCut, zone, timing, choices, flags 
   const quantiles = values.length > 0 ? ` quantiles ${values.slice(0, VALUES_WITH_ANSWERS).join(', ')}` : '';
   const time =
     timing && !logFormat
-      ? `time   from ${pathText(timing.columns.at(-1)!.path)}${timing.format ? ` format "${timing.format.replaceAll('"', '""')}"` : ''}`
+      ? `time   from ${spelledPath(timing.columns.at(-1)!.path)}${timing.format ? ` format "${timing.format.replaceAll('"', '""')}"` : ''}`
       : undefined;
   const isAhead = (timing?.times.at(-1) ?? 0) > arrivalTime();
   const varying = names.find(
@@ -138,7 +139,7 @@ export function printPolicy({ name, sample, isCut, zone, timing, choices, flags 
     ]),
     ...left
       .slice(0, LONGEST_NAME)
-      .map(({ column, why }) => `  # ${safe(`Left out: ${flatName(column.path)}; ${why}`)}`),
+      .map(({ column, why }) => `  # ${safe(`Left out: ${pathText(column.path)}; ${why}`)}`),
     '',
     ...aligned([
       [`raw    keep ${raw}`, 'whole events'],

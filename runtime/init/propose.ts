@@ -1,9 +1,9 @@
 // Makes a policy from a sample, and holds it to loading that sample.
+import { pathText } from '../../compiler/check/names.ts';
 import { compile, type Compiled } from '../../compiler/index.ts';
 import { PolicyError } from '../../grammar/diagnostics.ts';
 import { Failure } from '../errors.ts';
 import { NOT_UTF8 } from '../input/faults.ts';
-import { flatName } from '../input/paths.ts';
 import type { ReadOptions } from '../input/plan.ts';
 import { loadCalendar } from '../input/times.ts';
 import type { Tally } from '../load/tally.ts';
@@ -100,7 +100,7 @@ export async function propose(
     );
 
   const others = sample.columns.filter((column) =>
-    sample.logFormat ? !OF_LOG_LINE.test(flatName(column.path)) : !timing?.columns.includes(column),
+    sample.logFormat ? !OF_LOG_LINE.test(pathText(column.path)) : !timing?.columns.includes(column),
   );
   let choices = chooseRoles(sample, others);
   let tally = await load(choices).catch(() => undefined);

@@ -1,6 +1,6 @@
 // What each column of a sample is to be: a key, a value or a plain field.
+import { pathText } from '../../compiler/check/names.ts';
 import { looksLikeNumber } from '../input/csv/numbers.ts';
-import { flatName } from '../input/paths.ts';
 import { looksLikeTime } from '../input/times.ts';
 import type { Sample, SampleColumn } from './sample.ts';
 
@@ -65,7 +65,7 @@ function isId({ path, cells }: SampleColumn, distinct: readonly string[]): boole
 /** A key is only a candidate here. */
 function roleOf(column: SampleColumn, distinct: readonly string[]): Omit<Choice, 'column'> {
   const { path, cells, flaw } = column;
-  const name = flatName(path);
+  const name = pathText(path);
   if (flaw) return { role: null, why: flaw };
   if (cells.length === 0) return { role: 'field', why: 'always empty in the sample' };
   if (isId(column, distinct)) return { role: 'field', why: 'an id: as a key, each would have rows of its own' };

@@ -1,4 +1,5 @@
 // A sample as columns of text, whatever its format.
+import { pathText } from '../../compiler/check/names.ts';
 import { compile } from '../../compiler/index.ts';
 import type { Logs } from '../../compiler/logs.ts';
 import type { Path } from '../../grammar/syntax.ts';
@@ -8,7 +9,6 @@ import { type Batch, recordText } from '../input/batch.ts';
 import { splitText } from '../input/csv/records.ts';
 import { excerpt } from '../input/faults.ts';
 import { parseObject } from '../input/json/object.ts';
-import { flatName } from '../input/paths.ts';
 import { planFields, type ReadOptions } from '../input/plan.ts';
 import { Reader } from '../input/reader.ts';
 import { fieldsOfLines, fittingPreset, LEVEL } from '../logs/survey.ts';
@@ -60,12 +60,12 @@ class Columns {
   }
 
   at(path: Path): SampleColumn {
-    const column = this.byName.get(flatName(path)) ?? {
+    const column = this.byName.get(pathText(path)) ?? {
       path,
       cells: [],
-      flaw: /[\r\n]/.test(flatName(path)) ? 'its name has a line end' : undefined,
+      flaw: /[\r\n]/.test(pathText(path)) ? 'its name has a line end' : undefined,
     };
-    if (this.byName.size < MOST_COLUMNS) this.byName.set(flatName(path), column);
+    if (this.byName.size < MOST_COLUMNS) this.byName.set(pathText(path), column);
     return column;
   }
 }
@@ -74,7 +74,7 @@ function addObject(columns: Columns, record: object): void {
   for (const [path, value] of leaves(record)) {
     const column = columns.at(path);
     if (typeof value === 'object' && value !== null)
-      column.flaw = `it holds lists; read an item with: from ${flatName(path)}[0]`;
+      column.flaw = `it holds lists; read an item with: from ${pathText(path)}[0]`;
     else if (value !== null && value !== '') column.cells.push(String(value));
   }
 }

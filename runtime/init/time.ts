@@ -1,9 +1,9 @@
 // Which column of a sample holds the time, and in what form.
+import { pathText, sameName } from '../../compiler/check/names.ts';
 import { parseNumber } from '../../compiler/values/number.ts';
 import type { Zone } from '../../compiler/values/zone.ts';
 import { Failure, UsageError } from '../errors.ts';
 import { excerpt, listed, Unreadable } from '../input/faults.ts';
-import { flatName, sameName } from '../input/paths.ts';
 import { isDateAlone, isTimeOfDay, looksLikeTime, TIME_NAMES, TimeReader } from '../input/times.ts';
 import { isIdName, wordsOf } from './roles.ts';
 import type { Sample, SampleColumn } from './sample.ts';
@@ -80,7 +80,7 @@ function timingOf(column: SampleColumn, { columns }: Sample, { timeFormat, zone 
     ? columns.find(({ cells }) => cells.length > 0 && isDateAlone(cells[0]))
     : undefined;
   const clock = isDateAlone(column.cells[0])
-    ? columns.find(({ path, cells }) => /^(time|hour)$/i.test(flatName(path)) && isTimeOfDay(cells[0] ?? ''))
+    ? columns.find(({ path, cells }) => /^(time|hour)$/i.test(pathText(path)) && isTimeOfDay(cells[0] ?? ''))
     : undefined;
   const pair = date ? [date, column] : clock ? [column, clock] : [column];
   const cells = pair[0].cells.map((_, row) => pair.map((each) => each.cells[row]).join(' '));
@@ -100,7 +100,7 @@ function timingOf(column: SampleColumn, { columns }: Sample, { timeFormat, zone 
 
 /** The lower, the likelier to be the event's own time. Undefined for a column that is no time at all. */
 function rankOf({ path, cells: [first] }: SampleColumn): number | undefined {
-  const name = flatName(path);
+  const name = pathText(path);
   const known = TIME_NAMES.indexOf(name.toLowerCase());
   const isNamed = wordsOf(name).some((word) => TIME_WORD.test(word));
   const isNumber = parseNumber(first) !== undefined;
@@ -117,10 +117,10 @@ export function findTime(sample: Sample, options: TimeOptions): Timing | undefin
   const { time, timeFormat, zone } = options;
   if (time === 'arrival') return undefined;
   const filled = sample.columns.filter(({ cells, flaw }) => cells.length > 0 && !flaw);
-  const stated = filled.filter(({ path }) => sameName(flatName(path), time ?? ''));
+  const stated = filled.filter(({ path }) => sameName(pathText(path), time ?? ''));
   if (time !== undefined && stated.length === 0)
     throw new UsageError(
-      `--time: the sample has no "${time}"; it has ${listed(filled.map(({ path }) => flatName(path)))}`,
+      `--time: the sample has no "${time}"; it has ${listed(filled.map(({ path }) => pathText(path)))}`,
     );
   const ranked = filled
     .filter((column) => rankOf(column) !== undefined)
@@ -132,11 +132,11 @@ export function findTime(sample: Sample, options: TimeOptions): Timing | undefin
   }
   const unread = candidates.find(
     ({ path, cells }) =>
-      time !== undefined || looksLikeTime(cells[0]) || TIME_NAMES.includes(flatName(path).toLowerCase()),
+      time !== undefined || looksLikeTime(cells[0]) || TIME_NAMES.includes(pathText(path).toLowerCase()),
   );
   if (!unread) return undefined;
   const { fault } = readAll(unread.cells, timeFormat ?? null, zone);
   throw new Failure(
-    `cannot read the times in "${flatName(unread.path)}", such as ${excerpt(unread.cells[0])}: ${fault}\n  to go by the wall clock, add --time arrival`,
+    `cannot read the times in "${pathText(unread.path)}", such as ${excerpt(unread.cells[0])}: ${fault}\n  to go by the wall clock, add --time arrival`,
   );
 }

@@ -1,8 +1,9 @@
 // What to say of a field that the input does not have.
+import { pathText } from '../../compiler/check/names.ts';
 import { nearest } from '../../grammar/diagnostics.ts';
 import type { Path } from '../../grammar/syntax.ts';
 import { excerpt } from './faults.ts';
-import { flatName, spelled } from './paths.ts';
+import { spelled } from './paths.ts';
 import type { PlannedField } from './plan.ts';
 
 const MAX_NAMES = 2000;
@@ -26,7 +27,7 @@ export class NamesSeen {
       if (typeof value === 'string' && value.length <= LONGEST_VALUE && this.values.size < MAX_NAMES)
         this.values.add(value);
       if (this.paths.size === MAX_NAMES) return;
-      if (path.length > 0) this.paths.set(flatName(path), path);
+      if (path.length > 0) this.paths.set(pathText(path), path);
     }
   }
 
@@ -36,7 +37,7 @@ export class NamesSeen {
 
   /** A path that ends in the same name, or else one with a similar name. */
   nearest(path: Path, except: readonly string[] = []): Path | undefined {
-    const name = flatName(path);
+    const name = pathText(path);
     const names = [...this.paths.keys()];
     const close =
       names.find((seen) => seen.endsWith(`.${name}`)) ??
@@ -59,11 +60,11 @@ export const TEXT_HINT = '; if the text is meant, put it in single quotes';
 
 /** Undefined where the field's absence is nothing to speak of. */
 export function describeAbsent(field: PlannedField, close: Path | undefined, isValue = false): string | undefined {
-  const name = flatName(field.path);
+  const name = pathText(field.path);
   if (field.preset !== null) return undefined;
   if (field.type === 'any') return `no line had "${name}"${isValue ? TEXT_HINT : didYouMean(close)}`;
   const lack = `no line had the ${field.role} "${name}"`;
   if (!close) return field.optional ? undefined : lack;
   const declaration = `${field.role} ${field.name} ${field.type} from ${spelledPath(close)}`;
-  return `${lack}; if "${flatName(close)}" is meant, write: ${declaration}`;
+  return `${lack}; if "${pathText(close)}" is meant, write: ${declaration}`;
 }

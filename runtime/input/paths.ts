@@ -1,7 +1,5 @@
-import { pathText as flatName, sameName } from '../../compiler/check/names.ts';
+import { pathText } from '../../compiler/check/names.ts';
 import type { Path } from '../../grammar/syntax.ts';
-
-export { flatName, sameName };
 
 /** A name as a policy must spell it after `from`. */
 export const spelled = (name: string): string =>
@@ -17,7 +15,7 @@ export type Getter = (record: object) => unknown;
 
 /** Reads the value at `path`, or else under its flat name. Undefined where a record has neither. */
 export function getter(path: Path): Getter {
-  const flat = flatName(path);
+  const flat = pathText(path);
   const own = (value: unknown, step: string | number): unknown =>
     typeof value === 'object' &&
     value !== null &&

@@ -1,3 +1,4 @@
+import { pathText, sameName } from '../../compiler/check/names.ts';
 import type { Logs } from '../../compiler/logs.ts';
 import type { FieldType, InputField, Policy, Stream } from '../../compiler/policy.ts';
 import { UTC, type Zone } from '../../compiler/values/zone.ts';
@@ -7,7 +8,7 @@ import { encodeCell, UNUSABLE } from '../engine/events.ts';
 import { UsageError } from '../errors.ts';
 import { withMessages } from '../logs/plan.ts';
 import type { Guess } from './csv/inferred.ts';
-import { flatName, parsePath, sameName } from './paths.ts';
+import { parsePath } from './paths.ts';
 
 export interface ReadOptions {
   /** Without it, every stream is offered each event. */
@@ -152,7 +153,7 @@ export function planFields(inputs: readonly Wanted[], options: FieldOptions = {}
     optional: options.timeOptional ?? false,
   });
   const fields = inputs.map((input) => {
-    const value = options.set?.findLast(([name]) => sameName(name, flatName(input.path)))?.[1];
+    const value = options.set?.findLast(([name]) => sameName(name, pathText(input.path)))?.[1];
     return planned(input, value === undefined || isWholeRecord(input) ? undefined : plainValue(value));
   });
   const target = { name: 'stream', index: 0, time, fields };

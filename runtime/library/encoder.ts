@@ -1,9 +1,10 @@
+import { pathText } from '../../compiler/check/names.ts';
 import type { Stream } from '../../compiler/policy.ts';
 import { toTime } from '../../compiler/values/time.ts';
 import type { Path } from '../../grammar/syntax.ts';
 import { encodeCell, UNUSABLE, type Events } from '../engine/events.ts';
 import { Unreadable } from '../input/faults.ts';
-import { flatName, getter } from '../input/paths.ts';
+import { getter } from '../input/paths.ts';
 import { MAX_CHARACTERS, MAX_TEXTS } from '../input/texts.ts';
 import { arrivalTime, TimeReader } from '../input/times.ts';
 
@@ -15,7 +16,7 @@ function fieldGetter(name: string, path: Path): Getter {
   const byName: Getter =
     name in Object.prototype ? getter([name]) : (event) => (event as Record<string, unknown>)[name];
   const byPath = getter(path);
-  return flatName(path) === name && path.length === 1 ? byName : (event) => byName(event) ?? byPath(event);
+  return pathText(path) === name && path.length === 1 ? byName : (event) => byName(event) ?? byPath(event);
 }
 
 /** `ts` takes what an INSERT takes. The field that `time from` names is in its `format`, if it has one. */
@@ -65,7 +66,8 @@ export class EventEncoder {
       const value = getters[index](event);
       if (type === 'text' && typeof value === 'string')
         events.cells[1 + index] = this.numbers.get(value) ?? this.addText(value, 1 + index);
-      else if (role === 'id' && typeof value === 'number' && !Number.isSafeInteger(value)) events.cells[1 + index] = UNUSABLE;
+      else if (role === 'id' && typeof value === 'number' && !Number.isSafeInteger(value))
+        events.cells[1 + index] = UNUSABLE;
       else encodeCell(events, 1 + index, type, value);
     }
     return events;

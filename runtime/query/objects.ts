@@ -1,10 +1,11 @@
 // Tables whose rows are objects in memory.
+import { sameName } from '../../compiler/check/names.ts';
 import { MISSING } from '../../compiler/emit-js/contract.ts';
 import { toInteger } from '../../compiler/values/number.ts';
 import type { Path } from '../../grammar/syntax.ts';
 import { UsageError } from '../errors.ts';
 import { retrying } from '../input/faults.ts';
-import { getter, sameName } from '../input/paths.ts';
+import { getter } from '../input/paths.ts';
 import {
   isUsableReal,
   newCells,

@@ -28,8 +28,6 @@ export interface Relation {
   readonly hasLocalHours?: boolean;
 }
 
-export { sameName };
-
 export function relationNames(store: Store): string[] {
   const names = store.prepare(`SELECT name FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name`);
   return Array.from(names.rows(), ([name]) => String(name));

@@ -1,10 +1,11 @@
+import { sameName } from '../../compiler/check/names.ts';
 import { identifier } from '../../compiler/emit-sql/quote.ts';
 import { toInteger, toReal, toText } from '../../compiler/values/number.ts';
 import { suggest } from '../../grammar/diagnostics.ts';
 import { UsageError } from '../errors.ts';
 import type { SqlValue, Store } from '../store/store.ts';
 import type { Result } from './read.ts';
-import { sameName, type Relation } from './relations.ts';
+import { type Relation } from './relations.ts';
 
 export type Where = Readonly<Record<string, SqlValue>>;
 export type ViewReader = (where?: Where) => Result;

@@ -1,6 +1,6 @@
+import { sameName } from '../../compiler/check/names.ts';
 import { suggest } from '../../grammar/diagnostics.ts';
 import { UsageError } from '../errors.ts';
-import { sameName } from '../input/paths.ts';
 
 export const COLUMN_TYPES = ['int', 'float', 'str', 'bool'] as const;
 export type ColumnType = (typeof COLUMN_TYPES)[number];

@@ -1,7 +1,7 @@
 // Makes a version from CSV or JSON lines.
+import { sameName } from '../../compiler/check/names.ts';
 import { suggest } from '../../grammar/diagnostics.ts';
 import { Failure, UsageError } from '../errors.ts';
-import { sameName } from '../input/paths.ts';
 import { nameOf, statInput, STDIN } from '../load/inputs.ts';
 import type { Progress } from '../progress.ts';
 import { confirmed, openTextTable, type TextOptions, type TextTable } from '../query/sources/text/index.ts';

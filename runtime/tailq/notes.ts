@@ -1,8 +1,8 @@
 // What is said beside the answer. A note is one or more lines.
+import { pathText } from '../../compiler/check/names.ts';
 import { describeCauses } from '../cli/causes.ts';
 import { counted, grouped } from '../cli/terminal.ts';
 import { excerpt } from '../input/faults.ts';
-import { flatName } from '../input/paths.ts';
 import { isoTime } from '../read/iso-time.ts';
 import type { Drift } from '../stream/groups/results.ts';
 import type { ClosedWindow, Counts } from '../stream/pipeline.ts';
@@ -46,7 +46,7 @@ export function describeDrift({ input, converted, rejected, firstRejected }: Dri
     ...(converted > 0 ? [`${grouped(converted)} converted from text`] : []),
     ...(rejected > 0 ? [`${grouped(rejected)} rejected as not a number (${first})`] : []),
   ];
-  return `type drift in ${flatName(input.path)}: ${parts.join(', ')}`;
+  return `type drift in ${pathText(input.path)}: ${parts.join(', ')}`;
 }
 
 export function describeCoverage({ events, missing, first, last }: Coverage): string {

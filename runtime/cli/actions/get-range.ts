@@ -1,9 +1,9 @@
+import { sameName } from '../../../compiler/check/names.ts';
 import type { Compiled } from '../../../compiler/index.ts';
 import { toTime } from '../../../compiler/values/time.ts';
 import { suggest } from '../../../grammar/diagnostics.ts';
 import { UsageError } from '../../errors.ts';
 import { type Coverage, type RangeOptions, type RangeResult, readRange } from '../../read/range/range.ts';
-import { sameName } from '../../read/relations.ts';
 import type { Store } from '../../store/store.ts';
 import type { GetArguments } from '../commands/get.ts';
 import { Plot } from '../output/plot.ts';

@@ -1,4 +1,5 @@
 // What a panel asks for, and the SQL that all panels share.
+import { sameName } from '../../../compiler/check/names.ts';
 import { identifier } from '../../../compiler/emit-sql/quote.ts';
 import { TEMPLATES_TABLE } from '../../../compiler/emit-sql/catalog.ts';
 import type { Compiled, View } from '../../../compiler/index.ts';
@@ -10,7 +11,6 @@ import { UsageError } from '../../errors.ts';
 import { excerpt } from '../../input/faults.ts';
 import { findStream } from '../../input/plan.ts';
 import { filterOf } from '../../read/range/options.ts';
-import { sameName } from '../../read/relations.ts';
 import type { SqlValue, Store } from '../../store/store.ts';
 import { PAGE_ROWS, type Cell, type Page, type Templates } from '../../web/model.ts';
 import { Parameters } from '../parameters.ts';

@@ -1,10 +1,11 @@
 // Matches the names of a header to what the policy wants.
+import { pathText } from '../../../compiler/check/names.ts';
 import type { FieldType } from '../../../compiler/policy.ts';
 import { toInteger } from '../../../compiler/values/number.ts';
 import { nearest } from '../../../grammar/diagnostics.ts';
 import { didYouMean, TEXT_HINT } from '../absent.ts';
 import { listed } from '../faults.ts';
-import { flatName, spelled } from '../paths.ts';
+import { spelled } from '../paths.ts';
 import { hasOptionalTime, isWholeRecord, type PlannedField, type ReadPlan } from '../plan.ts';
 import { isDateAlone, isTimeOfDay, looksLikeTime, NO_TIME, TIME_NAMES } from '../times.ts';
 import type { Guess } from './inferred.ts';
@@ -43,8 +44,8 @@ export function defaultNames({ targets, numbered, declared }: ReadPlan): string[
   const [{ time, fields }] = targets;
   return [
     ...(numbered ? ['seq'] : []),
-    ...(time === 'arrival' ? [] : [time.path ? flatName(time.path) : 'ts']),
-    ...new Set(fields.filter(({ preset }) => preset === null).map(({ path }) => flatName(path))),
+    ...(time === 'arrival' ? [] : [time.path ? pathText(time.path) : 'ts']),
+    ...new Set(fields.filter(({ preset }) => preset === null).map(({ path }) => pathText(path))),
   ];
 }
 
@@ -80,7 +81,7 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
   plan.targets.forEach(({ fields }, target) => {
     fields.forEach((field, index) => {
       if (isWholeRecord(field)) return;
-      const name = flatName(field.path);
+      const name = pathText(field.path);
       const column = find(name);
       const { guess, numeric, type } = field;
       const as: Use = guess
@@ -102,7 +103,7 @@ export function matchColumns(plan: ReadPlan, names: readonly string[], example?:
   const untimed: number[] = [];
   plan.targets.forEach(({ time }, target) => {
     if (time === 'arrival') return;
-    const wanted = time.path ? [flatName(time.path)] : TIME_NAMES;
+    const wanted = time.path ? [pathText(time.path)] : TIME_NAMES;
     const name = wanted.find((candidate) => byName.has(folded(candidate)));
     if (name !== undefined) useAsTime(find(name), target, !time.path && name !== 'ts');
     else if (time.path) {
@@ -166,7 +167,7 @@ function describeLacking(
   unused: readonly number[],
   example: readonly string[] = [],
 ): string {
-  const name = flatName(field.path);
+  const name = pathText(field.path);
   const isNumeric = (column: number): boolean => looksLikeNumber(example[column] ?? '');
   const namesOf = (columns: readonly number[]): string[] => columns.map((column) => names[column]);
   const alike = unused.filter((column) => names[column] !== '' && isNumeric(column) === (field.type !== 'text'));

@@ -1,10 +1,11 @@
+import { pathText } from '../../../compiler/check/names.ts';
 import { jsonCell, stringCell, textPosition, UNUSABLE } from '../../../compiler/emit-js/contract.ts';
 import { describeAbsent, NamesSeen } from '../absent.ts';
 import { toSeq } from '../builder.ts';
 import { Byte, decode, isDamaged } from '../bytes.ts';
 import { NOT_UTF8, NotLoaded, Unreadable } from '../faults.ts';
 import type { Format, Reading } from '../format.ts';
-import { flatName, getter, type Getter } from '../paths.ts';
+import { getter, type Getter } from '../paths.ts';
 import { isWholeRecord } from '../plan.ts';
 import { arrivalTime, TIME_NAMES } from '../times.ts';
 import { findObject, MAX_NESTING, nestsTooDeep, parseObject } from './object.ts';
@@ -219,9 +220,9 @@ export class JsonLines implements Format {
       // One letter turns ms into ts, but a stream's field is not its time.
       const close = this.namesSeen.nearest(field.path, field.type === 'any' ? [] : TIME_NAMES);
       // It was on lines that could not be read, or it was null.
-      if (close && flatName(close) === flatName(field.path)) return [];
+      if (close && pathText(close) === pathText(field.path)) return [];
       // A live query would show nothing but NULLs until it is stopped, so a likely slip is named at once.
-      const isValue = this.namesSeen.hasValue(flatName(field.path));
+      const isValue = this.namesSeen.hasValue(pathText(field.path));
       if (!last && !((close || isValue) && field.type === 'any')) return [];
       this.found[index] = 1;
       const note = describeAbsent(field, close, isValue);

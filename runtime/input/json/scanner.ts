@@ -1,5 +1,6 @@
 // The fast way to read JSON lines: generated code from bytes to cells, which makes no objects. It stops at any line
 // that is not plain, and hands any value that is not plain to the general conversion.
+import { pathText } from '../../../compiler/check/names.ts';
 import { TEXT_UNIT } from '../../../compiler/emit-js/contract.ts';
 import { epochToTime } from '../../../compiler/values/time.ts';
 import type { Path } from '../../../grammar/syntax.ts';
@@ -7,7 +8,6 @@ import { evaluate } from '../../engine/evaluate.ts';
 import { Byte } from '../bytes.ts';
 import type { Reading } from '../format.ts';
 import { IsoScanner } from '../iso-time.ts';
-import { flatName } from '../paths.ts';
 import { isWholeRecord, type PlannedField, zoneOf } from '../plan.ts';
 import { scanInRuns, type ScanRecords } from '../runs.ts';
 import { MASKS, RECENT_BITS } from '../texts.ts';
@@ -204,7 +204,7 @@ class CellCode {
     };
     const absent = preset === null ? `${place} = NaN;` : `convert(${which}, -1, -1);`;
     return `
-      ${this.choose(path.length === 1 ? [path] : [path, [flatName(path)]], absent)}
+      ${this.choose(path.length === 1 ? [path] : [path, [pathText(path)]], absent)}
       if (found[${index}] === 0) found[${index}] = 1;
       if (byte === ${Byte.LowerN}) { ${place} = NaN; break cell; }
       ${plain[type]}

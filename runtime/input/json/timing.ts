@@ -1,9 +1,10 @@
+import { pathText } from '../../../compiler/check/names.ts';
 import type { Path } from '../../../grammar/syntax.ts';
 import { MISSING, UNUSABLE } from '../../engine/events.ts';
 import { didYouMean, leaves, NamesSeen } from '../absent.ts';
 import type { Order } from '../calendar.ts';
 import { Unreadable } from '../faults.ts';
-import { flatName, getter, type Getter } from '../paths.ts';
+import { getter, type Getter } from '../paths.ts';
 import type { ReadPlan, Target, TimeSource } from '../plan.ts';
 import { looksLikeTime, NO_TIME, noteUntimed, TIME_NAMES, TimeReader } from '../times.ts';
 
@@ -48,7 +49,7 @@ export class Timing {
 
   /** The candidates, each followed by its flat name if it has one. */
   get paths(): Path[] {
-    return this.candidates.flatMap((path) => (path.length === 1 ? [path] : [path, [flatName(path)]]));
+    return this.candidates.flatMap((path) => (path.length === 1 ? [path] : [path, [pathText(path)]]));
   }
 
   /** Whether plain times can be read without it. */
@@ -74,7 +75,7 @@ export class Timing {
     for (const [index, get] of this.getters.entries()) {
       const value = valueAt(get);
       if (value === undefined || value === null) continue;
-      const name = flatName(this.candidates[index]);
+      const name = pathText(this.candidates[index]);
       if (!this.chosen && name !== 'ts') notes.push(`the time is taken from "${name}"`);
       this.chosen = true;
       this.lack ??= describeLack(this.candidates[index], {});
@@ -100,8 +101,8 @@ export class Timing {
   /** Adds the only field that looks like a time, and tells whether there is one. */
   private guess(record: object): boolean {
     const named = this.targets.flatMap(({ time, fields }) => [...(time === 'arrival' ? [] : [time]), ...fields]);
-    const taken = new Set(['seq', ...named.map(({ path }) => flatName(path ?? []))]);
-    const likely = [...leaves(record)].filter(([path, value]) => !taken.has(flatName(path)) && looksLikeTime(value));
+    const taken = new Set(['seq', ...named.map(({ path }) => pathText(path ?? []))]);
+    const likely = [...leaves(record)].filter(([path, value]) => !taken.has(pathText(path)) && looksLikeTime(value));
     if (likely.length !== 1) return false;
     this.candidates.push(likely[0][0]);
     this.getters.push(getter(likely[0][0]));
@@ -113,5 +114,5 @@ function describeLack(path: Path, record: object): string {
   const names = new NamesSeen();
   names.add(record);
   const close = getter(path)(record) === undefined ? names.nearest(path) : undefined;
-  return `the line has no time in "${flatName(path)}"${didYouMean(close)}`;
+  return `the line has no time in "${pathText(path)}"${didYouMean(close)}`;
 }

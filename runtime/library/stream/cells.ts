@@ -1,10 +1,11 @@
 import { stringify as stringifyKeepingDigits } from 'lossless-json';
+import { pathText } from '../../../compiler/check/names.ts';
 import { jsonCell, stringCell } from '../../../compiler/emit-js/contract.ts';
 import type { InputField } from '../../../compiler/policy.ts';
 import type { Path } from '../../../grammar/syntax.ts';
 import { evaluate } from '../../engine/evaluate.ts';
 import { encodeAny, type Events } from '../../engine/events.ts';
-import { flatName, getter } from '../../input/paths.ts';
+import { getter } from '../../input/paths.ts';
 import { MAX_CHARACTERS, MAX_TEXTS } from '../../input/texts.ts';
 
 type Encode = (event: object, at: number) => void;
@@ -15,7 +16,7 @@ const isInherited = (step: string | number): boolean => step in Array.prototype;
 /** Sets `value` to what `getter(path)` gives, in a form that V8 can fit to the events' shapes. */
 function readJs(path: Path, index: number): string {
   if (path.length === 0) return 'value = event;';
-  const flat = `event[${JSON.stringify(flatName(path))}]`;
+  const flat = `event[${JSON.stringify(pathText(path))}]`;
   if (path.length === 1) return `value = ${path[0] in Object.prototype ? `getters[${index}](event)` : flat};`;
   if (path.some(isInherited)) return `value = getters[${index}](event);`;
   const steps = path.map(

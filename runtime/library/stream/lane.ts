@@ -1,6 +1,6 @@
+import { pathText } from '../../../compiler/check/names.ts';
 import type { Query } from '../../../compiler/query.ts';
 import { NamesSeen } from '../../input/absent.ts';
-import { flatName } from '../../input/paths.ts';
 import { Pipeline, type PipelineOptions, type Subscription } from '../../stream/pipeline.ts';
 import { ObjectCells } from './cells.ts';
 import type { AbsentPath } from './rows.ts';
@@ -53,13 +53,13 @@ export class Lane {
 
   absentFrom({ inputs }: Query): AbsentPath[] {
     if (this.surveyed === 0) return [];
-    const unseen = new Set(this.unseen.map((index) => flatName(this.pipeline.inputs[index].path)));
+    const unseen = new Set(this.unseen.map((index) => pathText(this.pipeline.inputs[index].path)));
     return inputs.flatMap(({ path }) => {
-      if (!unseen.has(flatName(path))) return [];
+      if (!unseen.has(pathText(path))) return [];
       const close = this.namesSeen.nearest(path);
-      const nearest = close ? flatName(close) : null;
+      const nearest = close ? pathText(close) : null;
       // It is its own nearest name where events have it with null.
-      return nearest === flatName(path) ? [] : { path: flatName(path), nearest };
+      return nearest === pathText(path) ? [] : { path: pathText(path), nearest };
     });
   }
 

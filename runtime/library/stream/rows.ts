@@ -1,6 +1,6 @@
 // What a stream gives its caller, as plain data.
+import { pathText } from '../../../compiler/check/names.ts';
 import { isoTime } from '../../read/iso-time.ts';
-import { flatName } from '../../input/paths.ts';
 import { JsonText, type Drift, type Value } from '../../stream/groups/results.ts';
 import type { ClosedWindow } from '../../stream/running.ts';
 import { parseJson } from './json.ts';
@@ -50,4 +50,4 @@ export function rowsOf<Row>({ start, zone, columns, rows, partial }: ClosedWindo
 }
 
 export const driftReports = (drift: readonly Drift[]): DriftReport[] =>
-  drift.map(({ input, ...counts }) => ({ path: flatName(input.path), ...counts }));
+  drift.map(({ input, ...counts }) => ({ path: pathText(input.path), ...counts }));

@@ -1,10 +1,10 @@
+import { sameName } from '../../../compiler/check/names.ts';
 import { compileQuery } from '../../../compiler/index.ts';
 import type { Query } from '../../../compiler/query.ts';
 import type { Zone } from '../../../compiler/values/zone.ts';
 import { UsageError } from '../../errors.ts';
 import { excerpt } from '../../input/faults.ts';
 import { isoTime } from '../../read/iso-time.ts';
-import { sameName } from '../../read/relations.ts';
 import type { Store } from '../../store/store.ts';
 import type { ClosedWindow, PipelineOptions } from '../../stream/pipeline.ts';
 import { DEFAULT_RING, type Ring } from '../../stream/ring.ts';

@@ -1,8 +1,8 @@
 // Finds the tables that a query names. Nothing is opened, and no format's code is loaded, until it is asked for.
 import { closeSync, existsSync, openSync, readdirSync, readSync, statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { sameName } from '../../../compiler/check/names.ts';
 import { Failure, UsageError } from '../../errors.ts';
-import { sameName } from '../../input/paths.ts';
 import { STDIN } from '../../load/inputs.ts';
 import { LOG, logFormat } from '../../tables/log.ts';
 import type { Catalog, Table } from '../table.ts';

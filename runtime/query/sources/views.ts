@@ -1,10 +1,10 @@
 // The views of a precomputing file, and the user's own tables beside them.
 import { basename } from 'node:path';
+import { pathText } from '../../../compiler/check/names.ts';
 import { identifier } from '../../../compiler/emit-sql/quote.ts';
 import type { Type } from '../../../compiler/ir/expr.ts';
 import { Failure } from '../../errors.ts';
 import { retrying } from '../../input/faults.ts';
-import { flatName } from '../../input/paths.ts';
 import { NOTHING_DECLARED, findRelation, relationNames, type Declared } from '../../read/relations.ts';
 import { storedPolicy } from '../../store/schema.ts';
 import { isSqliteError } from '../../store/faults.ts';
@@ -82,7 +82,7 @@ export class FileViews {
 
   private async *scan(name: string, { columns, time }: ScanRequest): AsyncGenerator<Batch> {
     const timeOf = time && (await timeReaderFor(time, this.timeFormat));
-    const selected = [...columns, ...(time ? [time] : [])].map(({ path }) => identifier(flatName(path)));
+    const selected = [...columns, ...(time ? [time] : [])].map(({ path }) => identifier(pathText(path)));
     const width = 1 + columns.length;
     const capacity = rowsPerBatch(width);
     const start = (): Cells & { texts: TextPack; count: number } => ({

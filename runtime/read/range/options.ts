@@ -1,11 +1,11 @@
 // What is asked of a range: checked, and with its defaults filled in. Messages put `prefix` before an option's name.
+import { sameName } from '../../../compiler/check/names.ts';
 import type { Field, Stream } from '../../../compiler/policy.ts';
 import { toInteger, toText } from '../../../compiler/values/number.ts';
 import { suggest } from '../../../grammar/diagnostics.ts';
 import { UsageError } from '../../errors.ts';
 import type { SqlValue } from '../../store/store.ts';
 import { isoTime } from '../iso-time.ts';
-import { sameName } from '../relations.ts';
 import { type Fill, FILLS } from './fill.ts';
 import type { Kept } from './levels.ts';
 import { chooseStep, parseStep, type Step, stepsIn, withMostSketches } from './steps.ts';

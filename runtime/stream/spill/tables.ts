@@ -1,10 +1,10 @@
 // What a spill file holds. A start is a place on the query's `Ruler`, in seconds.
 // WINDOW ALL is one window, and one pane, that starts at 0.
+import { sameName } from '../../../compiler/check/names.ts';
 import { ENGINE_TABLES_SQL } from '../../../compiler/emit-sql/catalog.ts';
 import { identifier } from '../../../compiler/emit-sql/quote.ts';
 import type { Query } from '../../../compiler/query.ts';
 import { Failure, UsageError } from '../../errors.ts';
-import { sameName } from '../../read/relations.ts';
 import type { Store } from '../../store/store.ts';
 import { hopsOf } from '../running.ts';
 

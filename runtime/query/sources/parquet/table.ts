@@ -1,12 +1,13 @@
 // A table whose rows are in Parquet files: one file, or those of a Delta Lake table.
 import type { RowGroup } from 'hyparquet';
+import { pathText } from '../../../../compiler/check/names.ts';
 import { WIDE } from '../../../../compiler/emit-js/contract.ts';
 import { overlap, type Bound, type Bounds } from '../../../../compiler/plan/bounds.ts';
 import { EARLIEST_TIME, fromLocal, LATEST_TIME } from '../../../../compiler/values/time.ts';
 import { UTC, type Zone } from '../../../../compiler/values/zone.ts';
 import type { Path } from '../../../../grammar/syntax.ts';
 import { Failure } from '../../../errors.ts';
-import { flatName, getter } from '../../../input/paths.ts';
+import { getter } from '../../../input/paths.ts';
 import { TypesChanged, type Batch, type Column, type ScanRequest, type Table } from '../../table.ts';
 import {
   newCells,
@@ -85,7 +86,7 @@ export class ParquetTable implements Table {
   ) {
     ({ description: this.description, rows: this.rows } = layout);
     this.columns = layout.columns;
-    this.times = layout.columns.flatMap(({ time, path }) => (time ? flatName(path) : []));
+    this.times = layout.columns.flatMap(({ time, path }) => (time ? pathText(path) : []));
   }
 
   nested(path: Path): Column | undefined {
@@ -158,7 +159,7 @@ export class ParquetTable implements Table {
     const wasRead = (column: Column): boolean =>
       this.scanned.some((done) => done.columns.includes(column) && (done.bounds === bounds || !done.bounds?.length));
     const isGuessed = ({ path }: Column): boolean =>
-      this.layout.field(path)?.time === 'instant' && !this.withFractions.has(flatName(path));
+      this.layout.field(path)?.time === 'instant' && !this.withFractions.has(pathText(path));
     const columns = request.columns.filter((column) => isGuessed(column) && !wasRead(column));
     if (columns.length > 0) for await (const batch of this.scan({ columns, bounds })) void batch;
   }
@@ -166,7 +167,7 @@ export class ParquetTable implements Table {
   private async wanted({ columns, time }: ScanRequest, guess: 'whole' | 'short'): Promise<Wanted[]> {
     const want = ({ path }: Column, cell: number, timeOf?: TimeOf): Wanted => {
       const field = this.layout.field(path)!;
-      const instants = timeOf ? 'short' : this.withFractions.has(flatName(path)) ? 'full' : guess;
+      const instants = timeOf ? 'short' : this.withFractions.has(pathText(path)) ? 'full' : guess;
       const isInstant = this.layout.declaresTimes ? field.time === 'instant' : undefined;
       return { field, cell, timeOf, zone: time?.zone ?? UTC, times: { instants, isInstant }, scratch: new Scratch() };
     };
@@ -193,7 +194,7 @@ export class ParquetTable implements Table {
           cursors[index].copy(batch, batch.count, cell, width);
         } catch (error) {
           if (!(error instanceof HasFraction)) throw unreadable(file.path, error);
-          const known = new Set(this.withFractions).add(flatName(field.path));
+          const known = new Set(this.withFractions).add(pathText(field.path));
           throw new TypesChanged(new ParquetTable(this.layout, known));
         }
       });
@@ -230,7 +231,7 @@ export class ParquetTable implements Table {
     if (field.path.length === field.stored.length && isLeaf(schemaPath.at(-1)!)) {
       const stored = meaningOf(schemaPath.at(-1)!.element, times);
       const meaning = timeOf ? asTime(stored, timeOf, zone) : asType(stored, field, file);
-      const onUnusable = (): unknown => timeOf ?? this.noted.add(unusableReals(this.description, flatName(field.path)));
+      const onUnusable = (): unknown => timeOf ?? this.noted.add(unusableReals(this.description, pathText(field.path)));
       return yield* readPages(file.chunk(group, schemaPath), { meaning, texts, rows, scratch, onUnusable });
     }
     if (field.type !== 'any') throw mismatch(file, field);
@@ -262,4 +263,4 @@ function asType(meaning: Meaning, field: Field, file: ParquetFile): Meaning {
 }
 
 const mismatch = (file: ParquetFile, { path, type }: Field): Failure =>
-  new Failure(`${file.path}: the column "${flatName(path)}" is not ${type}, as the table has it`);
+  new Failure(`${file.path}: the column "${pathText(path)}" is not ${type}, as the table has it`);

@@ -1,9 +1,9 @@
 // Files whose types are stated. There, a line that is unreadable or does not fit is a `Failure`.
 import { statSync } from 'node:fs';
+import { pathText } from '../../../../compiler/check/names.ts';
 import { Failure } from '../../../errors.ts';
 import { recordText } from '../../../input/batch.ts';
 import { excerpt } from '../../../input/faults.ts';
-import { flatName } from '../../../input/paths.ts';
 import type { Batch, Column, ScanRequest, Table } from '../../table.ts';
 import { readableRows, typeCells, type Misfits } from './cells.ts';
 import { readerOf, TextFile } from './file.ts';
@@ -31,7 +31,7 @@ export function refuseUnfit(
   other: readonly (readonly [row: number, string])[] = [],
 ): void {
   const unfit = [...misfits].flatMap(([row, { path, type, isFinal }]) =>
-    isFinal ? [[row, `the value of "${flatName(path)}" is not ${A_VALUE[type]}`] as const] : [],
+    isFinal ? [[row, `the value of "${pathText(path)}" is not ${A_VALUE[type]}`] as const] : [],
   );
   const [first] = [...(batch.faults ?? []), ...unfit, ...other].sort(([a], [b]) => a - b);
   if (!first) return;

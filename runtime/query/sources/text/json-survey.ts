@@ -1,10 +1,10 @@
+import { pathText } from '../../../../compiler/check/names.ts';
 import type { Path } from '../../../../grammar/syntax.ts';
 import { Failure } from '../../../errors.ts';
 import { MAX_COLUMNS } from '../../../input/faults.ts';
 import type { FormatState } from '../../../input/format.ts';
 import { findObject, parseObject } from '../../../input/json/object.ts';
 import { exactly, sourceOf } from '../../../input/json/values.ts';
-import { flatName } from '../../../input/paths.ts';
 import type { ReadPlan } from '../../../input/plan.ts';
 import type { ColumnType } from '../../table.ts';
 import type { Guesses, Survey, Typing } from './survey.ts';
@@ -97,7 +97,7 @@ export class JsonSurvey implements Survey {
       columns: [...root.inside].map(([name, { kinds }]) => typingOf([name], kinds)),
       nested(path) {
         // The readers also look under the flat name.
-        const [deep, flat] = [seenAt(path), seenAt([flatName(path)])];
+        const [deep, flat] = [seenAt(path), seenAt([pathText(path)])];
         if (isOverrun && root.inside.has(path[0])) return typingOf(path, Kind.Other);
         return (deep ?? flat) && typingOf(path, (deep?.kinds ?? 0) | (flat?.kinds ?? 0));
       },

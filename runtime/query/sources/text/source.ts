@@ -1,10 +1,10 @@
 // What stays the same of a text table while the guesses about its types change.
+import { pathText } from '../../../../compiler/check/names.ts';
 import { describeCauses } from '../../../cli/causes.ts';
 import { counted } from '../../../cli/terminal.ts';
 import { Failure } from '../../../errors.ts';
 import { recordText, type Batch, type Place } from '../../../input/batch.ts';
 import { guessedValue, type Guess } from '../../../input/csv/inferred.ts';
-import { flatName } from '../../../input/paths.ts';
 import { planFields, WHOLE_RECORD, type FieldOptions, type ReadPlan } from '../../../input/plan.ts';
 import { Tally } from '../../../load/tally.ts';
 import type { ColumnType, TimeColumn } from '../../table.ts';
@@ -50,7 +50,7 @@ export function planTable(typings: readonly Typing[], time: TimeColumn | undefin
     targets: [target],
     ...plan
   } = planFields(
-    typings.map(({ path }) => ({ ...WHOLE_RECORD, name: flatName(path), path })),
+    typings.map(({ path }) => ({ ...WHOLE_RECORD, name: pathText(path), path })),
     { ...options, zone: time?.zone, time: time ? undefined : 'arrival', timeOptional: true },
   );
   const fields = target.fields.map((wanted, index) => {

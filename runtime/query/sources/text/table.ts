@@ -1,3 +1,4 @@
+import { pathText, sameName } from '../../../../compiler/check/names.ts';
 import { suggest } from '../../../../grammar/diagnostics.ts';
 import type { Path } from '../../../../grammar/syntax.ts';
 import { Failure } from '../../../errors.ts';
@@ -5,7 +6,6 @@ import { recordText } from '../../../input/batch.ts';
 import { excerpt } from '../../../input/faults.ts';
 import type { FormatState } from '../../../input/format.ts';
 import { memberCheck } from '../../../input/json/members.ts';
-import { flatName, sameName } from '../../../input/paths.ts';
 import type { ReadPlan } from '../../../input/plan.ts';
 import { TypesChanged, type Batch, type Column, type ScanRequest, type Table } from '../../table.ts';
 import { readableRows, typeCells } from './cells.ts';
@@ -126,7 +126,7 @@ export class TextTable implements Table {
     const { survey, report, options, name } = this.source;
     const typings = this.typingsOf(columns);
     const seeksOthers = options.closed ? this.guesses.namesIn : wantsAll && !this.listsAll;
-    const names = new Set(this.columns.map(({ path }) => flatName(path)));
+    const names = new Set(this.columns.map(({ path }) => pathText(path)));
     let isWrong = false;
     let lastRecord = '';
     for await (const parsed of this.parsed(typings, time)) {
@@ -197,7 +197,7 @@ function columnsOf({ options, format, report }: Source, { columns }: Guesses): T
   const names = declared.map(([name]) => name);
   if (format === 'csv') {
     const other = columns.find((column) => !declarationOf(column));
-    if (other) throw new Failure(describeOther(flatName(other.path), names));
+    if (other) throw new Failure(describeOther(pathText(other.path), names));
     const present = new Set(columns.map((column) => declarationOf(column)![0]));
     if (present.size < columns.length) throw new Failure('two columns have the same name, but for its case');
     for (const name of names) if (!present.has(name)) report.remark(`there is no column "${name}", so it is NULL`);
