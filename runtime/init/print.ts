@@ -1,10 +1,8 @@
 // The text of a first policy.
-import { pathText } from '../../compiler/check/names.ts';
-import { folded } from '../../compiler/check/names.ts';
+import { folded, pathText } from '../../compiler/check/names.ts';
 import { DAY, HOUR } from '../../compiler/rules/grid.ts';
 import { MICROS } from '../../compiler/values/time.ts';
-import type { Path } from '../../grammar/syntax.ts';
-import { spelled } from '../input/paths.ts';
+import { spelledPath } from '../input/paths.ts';
 import { arrivalTime } from '../input/times.ts';
 import { counted } from '../words.ts';
 import { type Choice, wordsOf } from './roles.ts';
@@ -42,8 +40,6 @@ export function plainName(text: string, fallback: string): string {
   const name = [...wordsOf(text).join('_')].slice(0, LONGEST_NAME).join('');
   return /^\p{L}/u.test(name) ? name : name ? `${fallback}_${name}` : fallback;
 }
-
-const spelledPath = (path: Path): string => path.map((step) => spelled(String(step))).join('.');
 
 /** A comment ends with its line, and a terminal would act on control characters. */
 const safe = (text: string): string => text.replace(/[\p{Cc}\p{Cf}\u2028\u2029]/gu, '?');

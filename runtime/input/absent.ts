@@ -3,7 +3,7 @@ import { pathText } from '../../compiler/check/names.ts';
 import { nearest } from '../../grammar/diagnostics.ts';
 import type { Path } from '../../grammar/syntax.ts';
 import { excerpt } from './faults.ts';
-import { spelled } from './paths.ts';
+import { spelledPath } from './paths.ts';
 import type { PlannedField } from './plan.ts';
 
 const MAX_NAMES = 2000;
@@ -48,8 +48,6 @@ export class NamesSeen {
     return close === undefined ? undefined : this.paths.get(close);
   }
 }
-
-const spelledPath = (path: Path): string => path.map((step) => spelled(String(step))).join('.');
 
 /** For a query, which names paths and declares nothing. */
 export const didYouMean = (close: Path | undefined): string =>

@@ -5,6 +5,8 @@ import type { Path } from '../../grammar/syntax.ts';
 export const spelled = (name: string): string =>
   /^[\p{L}_][\p{L}\p{N}_]*$/u.test(name) ? name : `"${name.replaceAll('"', '""')}"`;
 
+export const spelledPath = (path: Path): string => path.map((step) => spelled(String(step))).join('.');
+
 /** Reads a path from a command line, where a name needs quotes only to keep a dot or a bracket in it. */
 export function parsePath(text: string): Path {
   const steps = text.matchAll(/\[(\d+)\]|"([^"]*)"|`([^`]*)`|(?:(?!\[\d+\])[^.])+/g);
