@@ -1,6 +1,6 @@
 import { Mistake } from '../../grammar/diagnostics.ts';
 import type * as Syntax from '../../grammar/syntax.ts';
-import type { Allowance, AnomalyRule, Field, Rollup, Stream } from '../policy.ts';
+import type { Allowance, AnomalyRule, Rollup, Stream } from '../policy.ts';
 import { type Grid, HOUR, longestWindow } from '../rules/grid.ts';
 import { MAX_COUNT, positiveSeconds, seconds, wholeNumber } from './amounts.ts';
 import type { Fields } from './fields.ts';

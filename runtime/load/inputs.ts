@@ -25,7 +25,8 @@ export async function naming<T>(path: string, work: Promise<T> | T): Promise<T> 
   try {
     return await work;
   } catch (error) {
-    if (error instanceof Failure && !(error instanceof StoreFailure)) error.message = `${nameOf(path)}: ${error.message}`;
+    if (error instanceof Failure && !(error instanceof StoreFailure))
+      error.message = `${nameOf(path)}: ${error.message}`;
     throw error;
   }
 }

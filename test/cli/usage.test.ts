@@ -12,9 +12,9 @@ test('--version prints the version of the package', () => {
 });
 
 test.each([
-  [[], 'name a command: compile, put, get'],
+  [[], 'name a command: init, compile, put, get'],
   [['complie', 'm.precompute'], 'unknown command "complie"; did you mean "compile"?'],
-  [['frobnicate'], 'unknown command "frobnicate"; choose from compile, put'],
+  [['frobnicate'], 'unknown command "frobnicate"; choose from init, compile, put'],
   [['compile', 'm.precompute', '--distil'], 'unknown option --distil; did you mean --distill?'],
   [['put', '--polcy', 'm.precompute'], 'unknown option --polcy; did you mean --policy?'],
   [['get', '--jsno', 'm.db', 'm'], 'unknown option --jsno; did you mean --json?'],

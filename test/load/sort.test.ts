@@ -56,8 +56,17 @@ test('several files are applied in time order, ties as they came, however often 
       await run(names);
       await run(names);
       expect(space.rows(RAW)).toEqual(inTimeOrder(files.flat()));
-      expect(space.rejects().map(([, text]) => text).sort()).toEqual(
-        files.flat().filter((row) => !isUsable(row)).map(String).sort(),
+      expect(
+        space
+          .rejects()
+          .map(([, text]) => text)
+          .sort(),
+      ).toEqual(
+        files
+          .flat()
+          .filter((row) => !isUsable(row))
+          .map(String)
+          .sort(),
       );
     }),
   ));
@@ -121,12 +130,20 @@ describe('a load that was cut short', () => {
 });
 
 describe('put --sort', () => {
-  const events = [[3, 'a', '1'], [1, 'b', '2'], [3, 'c', '3'], [2, 'd', '4']];
+  const events = [
+    [3, 'a', '1'],
+    [1, 'b', '2'],
+    [3, 'c', '3'],
+    [2, 'd', '4'],
+  ];
 
   test.each(['cat x.csv |', '< x.csv'])('sorts stdin and leaves no file behind: %s', (way) => {
     const { write, shell, rows, folder } = putWorkspace(POLICY);
     write('x.csv', HEADER + csv(events));
-    expect(shell(`${way} "$NODE" "$CLI" put --policy m.precompute --sort`)).toMatchObject({ status: 0, stdout: 'ready 0\nok 4\n' });
+    expect(shell(`${way} "$NODE" "$CLI" put --policy m.precompute --sort`)).toMatchObject({
+      status: 0,
+      stdout: 'ready 0\nok 4\n',
+    });
     expect(readdirSync(folder).sort()).toEqual(['m.db', 'm.precompute', 'x.csv']);
     expect(rows(RAW)).toEqual(inTimeOrder(events));
   });
@@ -144,14 +161,20 @@ describe('put --sort', () => {
     const { write, load } = putWorkspace(POLICY);
     write('a.csv', `${HEADER}5,a,1\n`);
     write('b.csv', `${HEADER}6,a,1\n1,a,x\n`);
-    expect(load('a.csv', 'b.csv', '--sort')).toMatchObject({ status: 3, stderr: expect.stringMatching(/b.csv: line 3: .*\n +1,a,x/) });
+    expect(load('a.csv', 'b.csv', '--sort')).toMatchObject({
+      status: 3,
+      stderr: expect.stringMatching(/b.csv: line 3: .*\n +1,a,x/),
+    });
   });
 
   test.each(['x,a,1', '1,a,0.5'])('fails and leaves no file if every line is like %s', (line) => {
     const { write, load, folder } = putWorkspace(POLICY);
     for (const count of [2, 30_000]) {
       write('x.csv', HEADER + `${line}\n`.repeat(count));
-      expect(load('x.csv', '--sort')).toMatchObject({ status: 1, stderr: expect.stringMatching(/x.csv: no.*\n +line 2/) });
+      expect(load('x.csv', '--sort')).toMatchObject({
+        status: 1,
+        stderr: expect.stringMatching(/x.csv: no.*\n +line 2/),
+      });
       expect(readdirSync(folder)).not.toContain('m.db');
     }
   });
