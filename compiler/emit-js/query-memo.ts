@@ -11,7 +11,7 @@ export const UNKNOWN = Infinity;
 /** Each costs eight bytes a text. Further expressions are worked out for every event. */
 const MOST_REMEMBERED = 16;
 
-const templateOf = (expr: Expr): string | undefined => (expr.kind === 'apply' ? expr.operator.js : undefined);
+export const templateOf = (expr: Expr): string | undefined => (expr.kind === 'apply' ? expr.operator.js : undefined);
 const TO_NUMBER = templateOf(convert(variable('', 'any'), 'number'));
 
 export const inputExpr = (input: Input): Expr => {

@@ -27,6 +27,7 @@ export const SET = {
   array: true,
   nargs: 1,
 } as const;
+export const TIME = text('The field with the time, or "arrival" for the wall clock');
 export const ENCODING = text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252');
 
 export const splitPresets = (pairs: readonly string[] | undefined): [string, string][] | undefined =>

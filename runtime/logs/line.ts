@@ -101,17 +101,6 @@ export function closerAt(bytes: Uint8Array, closer: number, from: number, to: nu
   return Math.min(from, to);
 }
 
-/** For hot loops, like `Byte`. */
-export const enum Mark {
-  Apostrophe = 39,
-  OpenParenthesis = 40,
-  CloseParenthesis = 41,
-  Semicolon = 59,
-  Less = 60,
-  Equals = 61,
-  Greater = 62,
-}
-
 /** A table with each byte's flags: those of every pattern that it matches. */
 export function byteTable(...classes: readonly (readonly [flag: number, pattern: RegExp])[]): Uint16Array {
   return Uint16Array.from({ length: 256 }, (_, byte) =>

@@ -1,6 +1,6 @@
 // Takes what varies out of a message, so that most lines leave one of few texts for Drain to group.
 import { Byte, decode } from '../input/bytes.ts';
-import { byteTable, closerAt, Mark, wordEnd } from './line.ts';
+import { byteTable, closerAt, wordEnd } from './line.ts';
 import { bareValueEnd } from './pairs.ts';
 import { replacer } from './patterns.ts';
 
@@ -102,9 +102,9 @@ export class Masker {
         }
         at++;
       } else if (length >= Most.Bytes) dataEnd = to;
-      else if (first === Byte.Quote || first === Mark.Apostrophe) {
+      else if (first === Byte.Quote || first === Byte.Apostrophe) {
         out[length++] = first;
-        const opens = mayHaveQuotes && at > from && flagsOf[bytes[at - 1]] & Is.Break && bytes[at - 1] !== Mark.Equals;
+        const opens = mayHaveQuotes && at > from && flagsOf[bytes[at - 1]] & Is.Break && bytes[at - 1] !== Byte.Equals;
         const closer = opens ? closerAt(bytes, first, at + 1, to) : to;
         if (closer < to) {
           view.setInt32(length, WILDCARD_WORD | (first << 24), true);
@@ -123,7 +123,7 @@ export class Masker {
           flags |= next;
           out[length + end - at] = bytes[end];
         }
-        const isKey = end < to && bytes[end] === Mark.Equals;
+        const isKey = end < to && bytes[end] === Byte.Equals;
         let core = end;
         if (flags & Is.Punctuation) while (core > at && flagsOf[bytes[core - 1]] & Is.Punctuation) core--;
         const isPlainWord = (flags & (Is.Slash | Is.Dot | Is.NotHex)) === Is.NotHex && end - at <= Most.WordBytes;
@@ -139,7 +139,7 @@ export class Masker {
             words++;
           } else if (hasValue) {
             out[length++] = bytes[at++];
-            const isQuoted = at < to && (bytes[at] === Byte.Quote || bytes[at] === Mark.Apostrophe);
+            const isQuoted = at < to && (bytes[at] === Byte.Quote || bytes[at] === Byte.Apostrophe);
             dataEnd = isQuoted ? closerAt(bytes, bytes[at], at + 1, to) + 1 : bareValueEnd(bytes, at, to);
           }
         }

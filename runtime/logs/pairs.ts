@@ -1,5 +1,5 @@
 import { Byte, decode } from '../input/bytes.ts';
-import { byteTable, closerAt, Mark, wordEnd, type Line } from './line.ts';
+import { byteTable, closerAt, wordEnd, type Line } from './line.ts';
 
 const enum Is {
   InKey = 1,
@@ -41,7 +41,7 @@ export function bareValueEnd(bytes: Uint8Array, from: number, to: number): numbe
     else if (flags & Is.Closing && nesting-- === 0) break;
     else if (flags & Is.Pause && nesting === 0) {
       const next = keyEnd(bytes, at + 1, to);
-      if (next === at + 1 ? next === to || bytes[next] <= Byte.Space : next < to && bytes[next] === Mark.Equals) break;
+      if (next === at + 1 ? next === to || bytes[next] <= Byte.Space : next < to && bytes[next] === Byte.Equals) break;
     }
   }
   return at;
@@ -69,12 +69,12 @@ export class Pairs {
     for (let at = from; at < to; at++) {
       const key = at;
       at = keyEnd(bytes, key, to);
-      if (bytes[at] !== Mark.Equals || at === key || at === to) continue;
+      if (bytes[at] !== Byte.Equals || at === key || at === to) continue;
       if (key > from && !(FLAGS[bytes[key - 1]] & Is.BeforeKey)) continue;
       this.keysSeen?.add(decode(bytes, key, at));
       const field = this.fieldOf(bytes, key, at);
       const first = bytes[++at];
-      const isQuoted = at < to && (first === Byte.Quote || (first === Mark.Apostrophe && this.isProse));
+      const isQuoted = at < to && (first === Byte.Quote || (first === Byte.Apostrophe && this.isProse));
       const value = isQuoted ? at + 1 : at;
       if (isQuoted) at = closerAt(bytes, first, value, to);
       else at = this.isProse ? bareValueEnd(bytes, at, to) : wordEnd(bytes, at, to);

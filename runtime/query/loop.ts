@@ -1,4 +1,5 @@
 // Prints the operators between one source and one sink as a single loop, in which no row is copied.
+import { templateOf } from '../../compiler/emit-js/query-memo.ts';
 import { JsScope } from '../../compiler/emit-js/expression.ts';
 import type { JsFunction, JsRow } from '../../compiler/emit-js/function.ts';
 import { functionOver } from '../../compiler/emit-js/query-groups.ts';
@@ -58,7 +59,6 @@ function runAll(loops: readonly Compiled[], count: number): void {
 
 const ROWS_PER_GUARD = 4096;
 
-const templateOf = (expr: Expr): string | undefined => (expr.kind === 'apply' ? expr.operator.js : undefined);
 const NULL_TESTS = new Map([isNull, isPresent].map((test) => [templateOf(test(variable('', 'text'))), test]));
 
 /** The one variable that an expression reads: null if it reads none, and undefined if several. */

@@ -1,6 +1,6 @@
 // This holds only the flags and the help, so that the parsing thread starts before the rest is loaded.
 import type { Argv } from 'yargs';
-import { COLUMNS, ENCODING, SET, text, withFormats, ZONE } from '../cli/options.ts';
+import { COLUMNS, ENCODING, SET, text, TIME, withFormats, ZONE } from '../cli/options.ts';
 import { runProgram } from '../cli/program.ts';
 import { startFeed } from '../load/feed.ts';
 import { readSettings, type Arguments } from './settings.ts';
@@ -38,7 +38,7 @@ const withFlags = (parser: Argv): Argv =>
     .option('columns', COLUMNS)
     .option('set', SET)
     .option('encoding', ENCODING)
-    .option('time', text('The field with the time, or "arrival" for the wall clock'))
+    .option('time', TIME)
     .option('time-format', text('How times are written, such as "dd/MM/yyyy HH:mm"'))
     .option('zone', ZONE)
     .option(

@@ -1,5 +1,5 @@
 import type { CommandModule } from 'yargs';
-import { text, ZONE } from '../options.ts';
+import { COLUMNS, ENCODING, text, TIME, ZONE } from '../options.ts';
 
 export interface InitArguments {
   readonly sample?: string;
@@ -20,11 +20,11 @@ export const init: CommandModule<object, InitArguments> = {
       .positional('sample', { type: 'string', describe: 'A file, gzipped or not; the default is stdin' })
       .option('name', text("The stream's name; the default is the sample's"))
       .option('format', { ...text('The default is to recognise it'), choices: ['csv', 'jsonl', 'lines'] as const })
-      .option('columns', text('The names of the columns of CSV without a header: a,b,c'))
-      .option('time', text('The field with the time, or "arrival" for the wall clock'))
+      .option('columns', COLUMNS)
+      .option('time', TIME)
       .option('time-format', text('How the times are written, such as "dd/MM/yyyy HH:mm"'))
       .option('zone', ZONE)
-      .option('encoding', text('For text that is neither UTF-8 nor marked UTF-16, such as windows-1252'))
+      .option('encoding', ENCODING)
       .example('$0 init app.csv > app.precompute', 'Start a policy')
       .example('tail -n 1000 app.log | $0 init', 'See what it makes of a log')
       .epilogue('The policy is tried on the sample before it is printed.'),

@@ -2,7 +2,7 @@ import type { CommandModule } from 'yargs';
 import { UsageError } from '../../errors.ts';
 import { startFeed } from '../../load/feed.ts';
 import { STDIN } from '../../load/inputs.ts';
-import { COLUMNS, ENCODING, text } from '../options.ts';
+import { COLUMNS, ENCODING, SET, text, TIME } from '../options.ts';
 
 export interface PutArguments {
   readonly file?: string;
@@ -42,8 +42,8 @@ export const put: CommandModule<object, PutArguments> = {
       })
       .option('lines', { type: 'boolean', describe: 'Read log lines; short for --format lines', conflicts: 'format' })
       .option('columns', COLUMNS)
-      .option('set', { ...text('KEY=VALUE for a field that the input lacks; repeatable'), array: true, nargs: 1 })
-      .option('time', text('The field with the time, or "arrival" for the wall clock'))
+      .option('set', SET)
+      .option('time', TIME)
       .option('encoding', ENCODING)
       .option('sort', { type: 'boolean', describe: 'Count the events in time order, once all have been read' })
       .option('follow', { type: 'boolean', describe: 'Keep reading the --input files as they grow and are rotated' })

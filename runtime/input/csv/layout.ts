@@ -8,7 +8,7 @@ import { OPENING_LINES } from '../recognise.ts';
 import { isTimeOfDay, looksLikeTime } from '../times.ts';
 import { defaultNames, folded, matchColumns, needsDate, type Columns } from './columns.ts';
 import { findRecord, sampleRecords, type Sampled } from './records.ts';
-import { findTable, namesOf } from './table-layout.ts';
+import { filled, findTable, namesOf } from './table-layout.ts';
 
 export interface Layout extends Columns {
   readonly delimiter: number;
@@ -99,8 +99,6 @@ const isBinary = ({ window }: Reading, to = window.complete): boolean =>
   window.bytes.subarray(window.at, Math.min(to, window.at + 4096)).some((byte) => byte < TAB);
 
 const LONGEST_NAME = 80;
-
-const filled = ({ cells }: Candidate): number => cells.filter((cell) => cell !== '').length;
 
 /** With no known name to go by, a header has short words, and more of them than any record above it. */
 const mayBeHeader = (candidate: Candidate, all: readonly Candidate[]): boolean =>

@@ -8,7 +8,7 @@ import { looksLikeNumber } from './numbers.ts';
 
 /** How far a record's cells reach, without the empty ones at its end. */
 const reach = ({ cells }: Candidate): number => cells.findLastIndex((cell) => cell !== '') + 1;
-const filled = ({ cells }: Candidate): number => cells.filter((cell) => cell !== '').length;
+export const filled = ({ cells }: Candidate): number => cells.filter((cell) => cell !== '').length;
 const isValue = (cell: string): boolean => looksLikeNumber(cell) || isDatum(cell);
 
 /** The records under one delimiter, and the number of cells that most of them have. */

@@ -1,4 +1,5 @@
-import { find, Mark, type Line, type LineFormat } from '../line.ts';
+import { Byte } from '../../input/bytes.ts';
+import { find, type Line, type LineFormat } from '../line.ts';
 
 /** Nothing but `key=value` pairs. */
 export class Logfmt implements LineFormat {
@@ -7,6 +8,6 @@ export class Logfmt implements LineFormat {
   readonly misfit = 'the line has no key=value pair';
 
   split({ bytes, from, to }: Line): boolean {
-    return find(bytes, Mark.Equals, from, to) < to;
+    return find(bytes, Byte.Equals, from, to) < to;
   }
 }

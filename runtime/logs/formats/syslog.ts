@@ -1,7 +1,7 @@
 // RFC 3164, as files have it:  [<priority>]time host app[pid]: message
 // RFC 5424:                    <priority>1 time host app pid msgid [data] message
 import { Byte } from '../../input/bytes.ts';
-import { closerAt, digitsEnd, find, isDigit, Mark, skipSpace, wordEnd, type Line, type LineFormat } from '../line.ts';
+import { closerAt, digitsEnd, find, isDigit, skipSpace, wordEnd, type Line, type LineFormat } from '../line.ts';
 
 const NAMES = 'timestamp host app pid msgid level facility message body'.split(' ');
 
@@ -46,9 +46,9 @@ export class Syslog implements LineFormat {
 
 function passPriority(line: Line): number {
   const { bytes, from, to } = line;
-  if (bytes[from] !== Mark.Less) return from;
+  if (bytes[from] !== Byte.Less) return from;
   const end = digitsEnd(bytes, from + 1, Math.min(to, from + 4));
-  if (end === from + 1 || end === to || bytes[end] !== Mark.Greater) return from;
+  if (end === from + 1 || end === to || bytes[end] !== Byte.Greater) return from;
   let priority = 0;
   for (let at = from + 1; at < end; at++) priority = 10 * priority + bytes[at] - Byte.Zero;
   line.setValue(Field.Level, LEVELS[priority & 7]);
